@@ -113,18 +113,32 @@ fn twins_keep_their_own_figures() {
     assert!(recording.devices[0].sm_clock_mhz.is_some());
 }
 
-#[test]
-#[ignore = "needs a GPU"]
-fn one_symbol_in_two_modules_is_two_kernels() {
-    let script = "$NVCC -cubin -DROUNDS=2000 $SOURCES/namesakes.cu -o short.cubin &
-                  $NVCC -cubin -DROUNDS=8000 $SOURCES/namesakes.cu -o long.cubin &
-                  $NVCC $SOURCES/namesakes.cu -lcuda -o namesakes; wait
-                  $RECORD -- ./namesakes short.cubin long.cubin";
-    let recording = run("namesakes", script).flawless();
+/// Builds and records a program that runs `work` 15 times from a short cubin, and 30 times from a long one.
+fn assert_namesakes(program: &str, mode: &str) {
+    let script = format!(
+        "$NVCC -cubin -DROUNDS=2000 $SOURCES/namesakes.cu -o short.cubin &
+         $NVCC -cubin -DROUNDS=8000 $SOURCES/namesakes.cu -o long.cubin &
+         $NVCC $SOURCES/{program}.cu -lcuda -o program; wait
+         $RECORD -- ./program short.cubin long.cubin {mode}"
+    );
+    let recording = run(&format!("{program}{mode}"), &script).flawless();
     let [short, long] = namesakes(&recording, "work");
     assert_eq!([short.launches, long.launches], [15, 30]);
     assert!(long.durations.min().unwrap() > 2 * short.durations.max().unwrap());
     assert_samples_follow_time([short, long]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn one_symbol_in_two_modules_is_two_kernels() {
+    assert_namesakes("namesakes", "");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_namesake_that_its_first_launch_loads_is_another_kernel() {
+    assert_namesakes("libraries", "early");
+    assert_namesakes("libraries", "late");
 }
 
 /// `limiter` waits for the kernel's loads, so it has about an eighth of all samples.

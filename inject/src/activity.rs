@@ -48,6 +48,14 @@ pub(crate) fn enable(cupti: &Cupti, with_transfers: bool) -> Result<(), Status> 
     }
 }
 
+/// Fills the stock of buffers ahead of the first launches, which would otherwise pay for their page faults.
+pub(crate) fn stock_buffers() {
+    for _ in 1..SPARE_BUFFERS {
+        // SAFETY: the buffer is new, and all of it is zeroed. Hiding it keeps that from becoming a `calloc`.
+        unsafe { recycle(std::hint::black_box(libc::malloc(BUFFER_BYTES)).cast(), BUFFER_BYTES) };
+    }
+}
+
 pub(crate) fn flush(cupti: &Cupti, is_last: bool) {
     *lock(&FLUSH_BEGAN) = Some(Instant::now());
     IS_FLUSHING.store(true, Ordering::Relaxed);
@@ -56,12 +64,15 @@ pub(crate) fn flush(cupti: &Cupti, is_last: bool) {
     IS_FLUSHING.store(false, Ordering::Relaxed);
 }
 
-/// Called before a launch. While the GPU's queue is full, launches hold a lock of the driver almost without a
-/// break, and a flush would wait for ever. The GPU has plenty to do then, so the pause costs nothing.
+/// While the GPU's queue is full, launches hold a lock of the driver almost without a break, and a flush would
+/// wait for ever.
+pub(crate) fn is_flush_starved() -> bool {
+    IS_FLUSHING.load(Ordering::Relaxed) && lock(&FLUSH_BEGAN).is_some_and(|began| began.elapsed() > STARVED)
+}
+
+/// Called before a launch. The GPU has plenty to do while a flush starves, so the pause costs nothing.
 pub(crate) fn give_way_to_flush() {
-    if IS_FLUSHING.load(Ordering::Relaxed)
-        && lock(&FLUSH_BEGAN).is_some_and(|began| began.elapsed() > STARVED)
-    {
+    if is_flush_starved() {
         std::thread::sleep(PAUSE);
     }
 }

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use cudarc::cupti::sys::{
     self, CUpti_CallbackDomain as Domain, CUpti_CallbackIdResource as Resource,
@@ -10,7 +11,7 @@ use cudarc::cupti::sys::{
 };
 
 use crate::cupti::{Cupti, Status, name_at};
-use crate::driver::{Context, Function, Module};
+use crate::driver::{Context, Function, Library, Module};
 use crate::launches::Call;
 use crate::modules::{self, Cubin, LoadId, Origin};
 use crate::session::{self, Session};
@@ -47,11 +48,14 @@ enum Role {
     /// Stores a handle through its first parameter, and may load a module to do so.
     GivesModule,
     GivesFunction,
+    /// Stores a kernel of a library that need not be loaded before that kernel's launch.
+    GivesKernel,
+    ListsKernels,
     BeginsCapture,
     EndsCapture,
 }
 
-const ROLES: [(Api, Role); 21] = [
+const ROLES: [(Api, Role); 23] = [
     (Api::CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, Role::Launches(0)),
     (Api::CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz, Role::Launches(0)),
     (Api::CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx, Role::Launches(1)),
@@ -67,6 +71,8 @@ const ROLES: [(Api, Role); 21] = [
     (Api::CUPTI_DRIVER_TRACE_CBID_cuLibraryGetModule, Role::GivesModule),
     (Api::CUPTI_DRIVER_TRACE_CBID_cuModuleGetFunction, Role::GivesFunction),
     (Api::CUPTI_DRIVER_TRACE_CBID_cuKernelGetFunction, Role::GivesFunction),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuLibraryGetKernel, Role::GivesKernel),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuLibraryEnumerateKernels, Role::ListsKernels),
     (Api::CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2, Role::BeginsCapture),
     (Api::CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2_ptsz, Role::BeginsCapture),
     (Api::CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCaptureToGraph, Role::BeginsCapture),
@@ -102,17 +108,27 @@ thread_local! {
     static IS_HANDLING: Cell<bool> = const { Cell::new(false) };
 }
 
+static SUBSCRIBER: AtomicPtr<sys::CUpti_Subscriber_st> = AtomicPtr::new(null_mut());
+
+/// Asks for every callback but those of kernel launches.
 pub(crate) fn subscribe(cupti: &Cupti) -> Result<(), Status> {
     let mut subscriber = null_mut();
-    let events = EVENTS.iter().map(|&(id, _)| (RESOURCE, id as u32));
-    let calls = ROLES.iter().map(|&(id, _)| (DRIVER, id as u32));
     // SAFETY: the callback is a function of this library, which is never unloaded.
-    unsafe {
-        (cupti.subscribe)(&mut subscriber, on_callback, null_mut()).check()?;
-        events
-            .chain(calls)
-            .try_for_each(|(domain, id)| (cupti.enable_callback)(1, subscriber, domain, id).check())
-    }
+    unsafe { (cupti.subscribe)(&mut subscriber, on_callback, null_mut()) }.check()?;
+    SUBSCRIBER.store(subscriber, Ordering::Release);
+    EVENTS.iter().try_for_each(|&(id, _)| switch(cupti, RESOURCE, id as u32, true))?;
+    let mut calls = ROLES.iter().filter(|(_, role)| !matches!(role, Role::Launches(_)));
+    calls.try_for_each(|&(id, _)| switch(cupti, DRIVER, id as u32, true))
+}
+
+pub(crate) fn report_launches(cupti: &Cupti, is_on: bool) -> Result<(), Status> {
+    let mut calls = ROLES.iter().filter(|(_, role)| matches!(role, Role::Launches(_)));
+    calls.try_for_each(|&(id, _)| switch(cupti, DRIVER, id as u32, is_on))
+}
+
+fn switch(cupti: &Cupti, domain: u32, id: u32, is_on: bool) -> Result<(), Status> {
+    // SAFETY: CUPTI checks the handle.
+    unsafe { (cupti.enable_callback)(is_on.into(), SUBSCRIBER.load(Ordering::Acquire), domain, id) }.check()
 }
 
 unsafe extern "C" fn on_callback(_: *mut c_void, domain: u32, id: u32, data: *const c_void) {
@@ -148,11 +164,12 @@ unsafe fn on_event(session: &'static Session, event: Event, data: &sys::CUpti_Re
                 let id = LoadId((*module).moduleId);
                 let cubin =
                     Cubin::new(std::slice::from_raw_parts((*module).pCubin.cast(), (*module).cubinSize));
-                lock(&session.modules).load(id, context, cubin);
+                session.change_modules(|modules| modules.load(id, context, cubin));
                 ONGOING.set(Ongoing { loads: ONGOING.get().loads + 1, last_load: Some(id), ..ONGOING.get() });
             }
             Event::ModuleUnloading => session.unload(context, LoadId((*module).moduleId)),
             Event::GraphNodeCreated => {
+                session.watch_all_launches();
                 ONGOING
                     .set(Ongoing { graph_node: session.cupti.graph_node_id((*graph).node), ..ONGOING.get() });
             }
@@ -178,7 +195,7 @@ unsafe fn on_call(session: &Session, role: Role, data: &sys::CUpti_CallbackData)
         let has_succeeded = !is_entry && *data.functionReturnValue.cast::<u32>() == 0;
         let bind = |module: &dyn Fn() -> Option<Module>| {
             if let Some((load, Some(module))) = ONGOING.take().only_load().map(|load| (load, module())) {
-                lock(&session.modules).bind(load, module);
+                session.change_modules(|modules| modules.bind(load, module));
             }
         };
         match role {
@@ -189,8 +206,20 @@ unsafe fn on_call(session: &Session, role: Role, data: &sys::CUpti_CallbackData)
             Role::LaunchesGraph if is_entry => activity::give_way_to_flush(),
             _ if is_entry => ONGOING.set(Ongoing::default()),
             Role::GivesModule if has_succeeded => bind(&|| Some(Module(given_handle()))),
-            Role::GivesFunction if has_succeeded => bind(&|| Function(given_handle()).module()),
-            Role::BeginsCapture if has_succeeded => session.count_graph_captures(1),
+            Role::GivesFunction if has_succeeded => {
+                bind(&|| Function(given_handle()).module());
+                session.change_modules(|modules| modules.settle_library_of(Function(parameter(1))));
+            }
+            Role::GivesKernel if has_succeeded => {
+                let (kernel, library) = (Function(given_handle()), Library(parameter(1)));
+                session.change_modules(|modules| modules.await_library_of(kernel, library));
+            }
+            Role::ListsKernels => session.watch_all_launches(),
+            Role::BeginsCapture if has_succeeded => {
+                // Only a captured launch tells which cubin its node is from.
+                session.watch_all_launches();
+                session.count_graph_captures(1);
+            }
             Role::EndsCapture => session.count_graph_captures(-1),
             _ => {}
         }
@@ -266,10 +295,11 @@ impl Launch<'_> {
     fn learn_origin(&self, ongoing: &Ongoing) -> Origin {
         // SAFETY: the driver has just launched it.
         let module = unsafe { self.function.module() };
-        let mut modules = lock(&self.session.modules);
-        if let Some((load, module)) = ongoing.only_load().zip(module) {
-            modules.bind(load, module);
-        }
-        modules.learn(self.context(), self.function, module, self.symbol())
+        self.session.change_modules(|modules| {
+            if let Some((load, module)) = ongoing.only_load().zip(module) {
+                modules.bind(load, module);
+            }
+            modules.learn(self.context(), self.function, module, self.symbol())
+        })
     }
 }

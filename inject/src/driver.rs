@@ -15,6 +15,9 @@ pub(crate) struct Context(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Module(pub usize);
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Library(pub usize);
+
 /// A `CUfunction` or a `CUkernel`; launches take either.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Function(pub usize);

@@ -6,7 +6,8 @@
 //! Three rules keep the host program safe:
 //! - Nothing unwinds into it, and nothing is written to its stdout.
 //! - A lock that a callback takes is never held across a call to CUPTI or the driver, which have locks of
-//!   their own. The exceptions guard samplers and their samples, which launches do not need unless picked.
+//!   their own. The exceptions guard samplers and their samples, which launches do not need unless picked,
+//!   and the switching of callbacks, which CUPTI asks us to do one at a time.
 //! - A failure costs the recording, or a part of it, and is said once on stderr.
 
 pub mod frames;
@@ -27,6 +28,7 @@ mod ranges;
 mod reservation;
 mod sampler;
 mod session;
+mod watch;
 mod writer;
 
 use std::io::Write;

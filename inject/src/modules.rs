@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use crate::cupti::Cupti;
-use crate::driver::{Context, Function, Module};
+use crate::driver::{Context, Function, Library, Module};
 
 /// Samples and timings arrive late, so an unloaded cubin is kept this long.
 const AFTERLIFE: Duration = Duration::from_secs(5);
@@ -94,12 +94,18 @@ pub(crate) struct Modules {
     loads: Vec<Load>,
     unloaded: Vec<(Arc<Cubin>, Instant)>,
     origins: HashMap<(Context, Function), Origin>,
-    /// For each symbol, the cubin that it was first launched from.
-    usual: HashMap<String, CubinHash>,
+    /// For the hash of each kernel's symbol, the first cubin that had it.
+    usual: HashMap<u64, CubinHash>,
+    has_namesakes: bool,
+    /// Kernels whose launch may be what loads their library.
+    awaited: HashMap<Function, Library>,
 }
 
 impl Modules {
     pub fn load(&mut self, id: LoadId, context: Context, cubin: Cubin) {
+        for &kernel in &cubin.kernels {
+            self.has_namesakes |= *self.usual.entry(kernel).or_insert(cubin.hash) != cubin.hash;
+        }
         let twin = self.held().find(|held| held.hash == cubin.hash).cloned();
         self.loads.push(Load { id, context, cubin: twin.unwrap_or_else(|| Arc::new(cubin)), module: None });
     }
@@ -120,6 +126,23 @@ impl Modules {
         }
     }
 
+    pub fn await_library_of(&mut self, kernel: Function, library: Library) {
+        self.awaited.insert(kernel, library);
+    }
+
+    /// Notes that a kernel's library is loaded.
+    pub fn settle_library_of(&mut self, kernel: Function) {
+        if let Some(&library) = self.awaited.get(&kernel) {
+            self.awaited.retain(|_, other| *other != library);
+        }
+    }
+
+    /// Whether a launch that goes unseen could be given to the wrong cubin, or leave a later one in doubt.
+    pub fn may_be_confused(&self) -> bool {
+        let is_unbound = |load: &Load| load.module.is_none() && !load.cubin.kernels.is_empty();
+        self.has_namesakes || !self.awaited.is_empty() || self.loads.iter().any(is_unbound)
+    }
+
     /// What [`Self::learn`] found for this function, if it has been asked.
     pub fn recall(&self, context: Context, function: Function) -> Option<Origin> {
         self.origins.get(&(context, function)).copied()
@@ -133,14 +156,14 @@ impl Modules {
         symbol: &str,
     ) -> Origin {
         let cubin = module.and_then(|module| self.cubin_of(context, module, symbol));
-        let is_usual =
-            cubin.is_some_and(|cubin| *self.usual.entry(symbol.to_owned()).or_insert(cubin) == cubin);
+        let is_usual = cubin.is_some() && cubin == self.usual_cubin(symbol);
+        self.settle_library_of(function);
         *self.origins.entry((context, function)).insert_entry(Origin { cubin, is_usual }).get()
     }
 
     /// Where a direct launch of this symbol came from, unless a note on the launch says otherwise.
     pub fn usual_cubin(&self, symbol: &str) -> Option<CubinHash> {
-        self.usual.get(symbol).copied()
+        self.usual.get(&xxh3_64(symbol.as_bytes())).copied()
     }
 
     /// The cubin that is bound to this module, else the only unbound one that could be.
@@ -166,5 +189,35 @@ impl Modules {
         cubins.dedup_by_key(|cubin| cubin.hash);
         self.unloaded.retain(|(_, since)| since.elapsed() < AFTERLIFE);
         cubins
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CONTEXT: Context = Context(1);
+
+    /// Loads a cubin with the kernel `work`, as the first launch from library `number` does.
+    fn launch_first(modules: &mut Modules, number: usize) -> Origin {
+        let cubin = Cubin::new(format!(".text.work\0.nv.constant0.work\0{number}").as_bytes());
+        modules.load(LoadId(number as u32), CONTEXT, cubin);
+        modules.learn(CONTEXT, Function(number), Some(Module(number)), "work")
+    }
+
+    #[test]
+    fn launches_may_go_unseen_only_while_a_symbol_tells_its_cubin() {
+        let mut modules = Modules::default();
+        modules.await_library_of(Function(1), Library(1));
+        modules.await_library_of(Function(11), Library(1));
+        assert!(modules.may_be_confused());
+        let first = launch_first(&mut modules, 1);
+        assert!(first.is_usual && !modules.may_be_confused());
+
+        modules.await_library_of(Function(2), Library(2));
+        assert!(modules.may_be_confused());
+        let second = launch_first(&mut modules, 2);
+        assert!(!second.is_usual && second.cubin.is_some() && modules.may_be_confused());
+        assert_eq!(modules.usual_cubin("work"), first.cubin);
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use cudarc::cupti::sys::CUptiResult;
 use prost::Message;
 
-use crate::cupti::Cupti;
+use crate::cupti::{Cupti, Status};
 use crate::driver::{self, Context};
 use crate::launches::{Call, Calls, Execution, Timeline, Work};
 use crate::ledger::{LaunchedCode, Pending};
@@ -19,6 +19,7 @@ use crate::ranges::LaunchRange;
 use crate::records::{Problem, ProblemKind};
 use crate::sampler::Sampler;
 use crate::settings::{self, KernelFilter, Settings};
+use crate::watch::Watch;
 use crate::writer::Writer;
 use crate::{activity, callbacks, contain, lock};
 
@@ -44,6 +45,7 @@ pub(crate) struct Session {
     pub launches: Mutex<Pending>,
     /// The devices that have run a kernel since their clock was last read.
     pub active_devices: Mutex<BTreeSet<u32>>,
+    watch: Watch,
     timeline: Mutex<Timeline>,
     samplers: Mutex<Vec<(Context, SamplerSlot)>>,
     writer: Mutex<Writer>,
@@ -74,7 +76,11 @@ pub(crate) fn start() -> Result<(), String> {
 fn subscribe(private_folder: &Path) -> Result<(), String> {
     let session = Session::new(private_folder)?;
     let session = SESSION.get_or_init(|| session);
+    spawn("sasslens-stock", activity::stock_buffers);
     let subscribed = callbacks::subscribe(&session.cupti);
+    if subscribed.is_ok() && (session.range.is_some() || session.settings.launch_overhead) {
+        session.watch_all_launches();
+    }
     subscribed.and_then(|()| activity::enable(&session.cupti, session.settings.launch_overhead)).map_err(
         |status| {
             if status.is(CUptiResult::CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
@@ -103,20 +109,23 @@ extern "C" fn in_forked_child() {
     IS_OVER.store(true, Ordering::Relaxed);
 }
 
-/// Does some work every tick, on a new thread that takes none of the program's signals.
+/// Does some work every tick. Without the thread, everything is still written at exit.
 fn repeat(name: &str, work: fn(&'static Session)) {
-    let run = move || {
+    spawn(name, move || {
         while !is_over() {
             std::thread::sleep(TICK);
             with(work);
         }
-    };
+    });
+}
+
+/// Tries to start a thread that takes none of the program's signals.
+fn spawn(name: &str, run: impl FnOnce() + Send + 'static) {
     // SAFETY: the sets are locals, and this thread's mask is restored once the new one has inherited it.
     unsafe {
         let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        // Without the thread, everything is still written at exit.
         let _ = std::thread::Builder::new().name(name.to_owned()).spawn(run);
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
     }
@@ -140,6 +149,7 @@ impl Session {
             samples: Mutex::default(),
             launches: Mutex::default(),
             active_devices: Mutex::default(),
+            watch: Watch::default(),
             timeline: Mutex::default(),
             samplers: Mutex::default(),
             writer: Mutex::default(),
@@ -152,13 +162,36 @@ impl Session {
         let _ = File::create(self.private_folder.join(settings::FAILED_FILE));
     }
 
+    /// Makes a change that may decide whether launches must be watched.
+    pub fn change_modules<T>(&self, change: impl FnOnce(&mut Modules) -> T) -> T {
+        let result = change(&mut lock(&self.modules));
+        self.check_watch(self.watch.review(&self.cupti, &self.modules));
+        result
+    }
+
+    pub fn watch_all_launches(&self) {
+        self.check_watch(self.watch.keep_on(&self.cupti));
+    }
+
+    fn check_watch(&self, switched: Result<(), Status>) {
+        if let Err(status) = switched {
+            let text = format!(
+                "cannot follow launch calls ({status}), so launches and times may belong to other kernels of \
+                 the same name; name another CUPTI with --cupti"
+            );
+            lock(&self.launches).report(Problem::new(ProblemKind::Other, text));
+        }
+    }
+
     pub fn begin_context(&'static self, context: Context) {
         match Sampler::enable(&self.cupti, context, self.settings.period, self.range.is_some()) {
             Ok(sampler) => lock(&self.samplers).push((context, Arc::new(Mutex::new(Some(sampler))))),
             Err(problem) => lock(&self.launches).report(problem),
         }
         static FIRST_CONTEXT: Once = Once::new();
+        let mut is_first = false;
         FIRST_CONTEXT.call_once(|| {
+            is_first = true;
             // SAFETY: both are functions of this library, which is never unloaded. Handlers run in reverse
             // order, so one registered this late runs while CUDA and CUPTI still work.
             unsafe {
@@ -169,6 +202,10 @@ impl Session {
             repeat("sasslens-write", |session| lock(&session.writer).tick(session));
             repeat("sasslens-time", |session| session.flush_timings(false));
         });
+        // Any launch may load a library again there, and from another cubin.
+        if !is_first {
+            self.watch_all_launches();
+        }
     }
 
     pub fn end_context(&self, context: Context) {

@@ -9,7 +9,7 @@ use crate::capture_file::CaptureFile;
 use crate::ledger::{Ledger, Lookup};
 use crate::records::{Device, Entry, Problem, ProblemKind};
 use crate::session::Session;
-use crate::{clock, driver, lock, say};
+use crate::{activity, clock, driver, lock, say};
 
 /// Flushes grow rarer as a run goes on, so a kill loses a small share of it and the file stays small.
 const SHARE_OF_RUN_BETWEEN_FLUSHES: u32 = 20;
@@ -53,6 +53,9 @@ impl Writer {
         // The process may have begun to exit while this thread waited for its turn.
         if crate::session::is_over() {
             return;
+        }
+        if activity::is_flush_starved() {
+            session.watch_all_launches();
         }
         self.read_clocks(session);
         session.drain_samplers();
