@@ -48,7 +48,7 @@ fn liveness(
         // A separately compiled function is shown by its own need, without what its callers hold.
         let callers = &unit.callers[first_body + routine];
         let callers = if routine == 0 { &Callers::only(callers.any & solution.clobbers) } else { callers };
-        counts.extend(routine_counts(body, &solution, callers));
+        add_counts(&mut counts, body, &solution, callers);
 
         let depths = if body.calls.is_empty() { Vec::new() } else { body.graph.loop_depths() };
         for ((site, solved), call) in body.calls.iter().zip(&solution.calls).zip(&mut pending) {
@@ -73,12 +73,17 @@ fn liveness(
     Liveness { live, counts, peak, peak_index, estimated, regions }
 }
 
-fn routine_counts(body: &Body, solution: &Solution, callers: &Callers) -> impl Iterator<Item = Option<u16>> {
-    body.graph.blocks.iter().flat_map(move |block| {
-        let count =
-            move |index| callers.each.iter().map(|&needed| solution.at(index).given(needed).len()).max();
-        block.instructions.clone().map(move |index| block.rank.and_then(|_| count(index)))
-    })
+fn add_counts(counts: &mut Vec<Option<u16>>, body: &Body, solution: &Solution, callers: &Callers) {
+    let first = counts.len();
+    counts.extend(solution.own.iter().map(|own| Some(own.len())));
+    let counts = &mut counts[first..];
+    for (count, &passing) in counts.iter_mut().zip(&solution.passing) {
+        let held = callers.each.iter().map(|&needed| (passing & needed).len()).max();
+        *count = count.zip(held).map(|(own, held)| own + held);
+    }
+    for unreachable in body.graph.blocks.iter().filter(|block| block.rank.is_none()) {
+        counts[unreachable.instructions.clone()].fill(None);
+    }
 }
 
 /// The call as it is for the caller that makes it highest.

@@ -65,47 +65,55 @@ impl Layout<'_> {
         self.start + index as u32 * INSTRUCTION_BYTES
     }
 
-    /// The instructions that the one at `index` can jump to.
-    fn jumps(&self, flow: Flow, index: usize, count: usize) -> Result<Vec<usize>, UnknownDestination> {
-        let offset = self.offset(index);
+    /// Adds the instructions that the one at `index` can jump to.
+    fn add_jumps(&self, flow: Flow, index: usize, count: usize, jumps: &mut Vec<usize>) -> Option<()> {
         let targets = match &flow {
-            Flow::Branch { target, .. } => Some(std::slice::from_ref(target)),
+            Flow::Branch { target, .. } => std::slice::from_ref(target),
             Flow::JumpTable { .. } => {
-                self.jump_tables.iter().find(|table| table.branch == offset).map(|table| &table.targets[..])
+                &self.jump_tables.iter().find(|table| table.branch == self.offset(index))?.targets
             }
-            _ => Some(&[][..]),
+            _ => &[],
         };
-        let index_of = |target: &u32| {
+        for target in targets {
             let index = (target.checked_sub(self.start)? / INSTRUCTION_BYTES) as usize;
-            (index < count).then_some(index)
-        };
-        targets.and_then(|targets| targets.iter().map(index_of).collect()).ok_or(UnknownDestination(offset))
+            jumps.push((index < count).then_some(index)?);
+        }
+        Some(())
     }
 }
 
 impl FlowGraph {
     pub fn new(instructions: &[Instruction], layout: Layout) -> Result<Self, UnknownDestination> {
         let count = instructions.len();
-        let mut starts = vec![0, count];
-        for (index, instruction) in instructions.iter().enumerate() {
+        let mut jumps = Vec::new();
+        let add_jumps = |flow, index, jumps: &mut _| {
+            layout.add_jumps(flow, index, count, jumps).ok_or(UnknownDestination(layout.offset(index)))
+        };
+        let mut is_start = vec![false; count + 1];
+        (is_start[0], is_start[count]) = (true, true);
+        for (index, instruction) in
+            instructions.iter().enumerate().filter(|(_, each)| each.flow != Flow::Next)
+        {
             let flow = layout.flow(instruction);
-            if flow != Flow::Next {
-                starts.push(index + 1);
-                starts.extend(layout.jumps(flow, index, count)?);
-            }
+            is_start[index + 1] |= flow != Flow::Next;
+            add_jumps(flow, index, &mut jumps)?;
+            jumps.drain(..).for_each(|target| is_start[target] = true);
         }
-        starts.sort_unstable();
-        starts.dedup();
+        let starts: Vec<usize> = (0..=count).filter(|&index| is_start[index]).collect();
 
-        let mut graph =
-            Self { blocks: Vec::new(), postorder: Vec::new(), edges: Vec::new(), sources: Vec::new() };
+        let mut graph = Self {
+            blocks: Vec::with_capacity(starts.len()),
+            postorder: Vec::with_capacity(starts.len()),
+            edges: Vec::with_capacity(2 * starts.len()),
+            sources: Vec::new(),
+        };
         for (block, bounds) in starts.windows(2).enumerate() {
             let last = &instructions[bounds[1] - 1];
             let flow = layout.flow(last);
-            let jumps = layout.jumps(flow, bounds[1] - 1, count)?;
-            let jumps = jumps.iter().map(|&index| starts.partition_point(|&start| start < index));
+            add_jumps(flow, bounds[1] - 1, &mut jumps)?;
+            let targets = jumps.drain(..).map(|index| starts.partition_point(|&start| start < index));
             let first_edge = graph.edges.len();
-            graph.add_edges(flow, last.guard, jumps, (bounds[1] < count).then_some(block + 1));
+            graph.add_edges(flow, last.guard, targets, (bounds[1] < count).then_some(block + 1));
             let edges = first_edge..graph.edges.len();
             graph.blocks.push(Block { instructions: bounds[0]..bounds[1], rank: None, edges, sources: 0..0 });
         }
@@ -172,16 +180,23 @@ impl FlowGraph {
     }
 
     fn link_sources(&mut self) {
-        let edges = self
-            .postorder
-            .iter()
-            .flat_map(|&block| self.successors(block).map(move |target| (target, block)));
-        let mut edges: Vec<(usize, usize)> = edges.collect();
-        edges.sort_unstable();
-        for group in edges.chunk_by(|a, b| a.0 == b.0) {
-            self.blocks[group[0].0].sources = self.sources.len()..self.sources.len() + group.len();
-            self.sources.extend(group.iter().map(|&(_, source)| source));
+        let reachable = || self.blocks.iter().enumerate().filter(|(_, block)| block.rank.is_some());
+        let edges =
+            || reachable().flat_map(|(block, _)| self.successors(block).map(move |target| (block, target)));
+        // Each block's range starts empty, after room for the sources of those before it.
+        let mut ranges = vec![0..0; self.blocks.len()];
+        edges().for_each(|(_, target)| ranges[target].end += 1);
+        let mut total = 0;
+        for range in &mut ranges {
+            (*range, total) = (total..total, total + range.end);
         }
+        let mut sources = vec![0; total];
+        edges().for_each(|(source, target)| {
+            sources[ranges[target].end] = source;
+            ranges[target].end += 1;
+        });
+        self.sources = sources;
+        self.blocks.iter_mut().zip(ranges).for_each(|(block, range)| block.sources = range);
     }
 
     pub fn edges(&self, block: usize) -> &[Edge] {

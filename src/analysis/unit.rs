@@ -36,10 +36,7 @@ pub fn analyse(cubin: &Cubin, sections: &[&CodeSection], spike: u16) -> Vec<Anal
 
 pub fn decode(cubin: &Cubin, section: &CodeSection) -> Vec<Instruction> {
     match Decoder::for_arch(cubin.arch) {
-        Some(decoder) => section
-            .words()
-            .map(|(offset, word)| decoder.decode(word, offset).unwrap_or(Instruction::UNKNOWN))
-            .collect(),
+        Some(decoder) => decoder.decode_all(section.words()),
         None => vec![Instruction::UNKNOWN; cubin.arch.instructions_before(section.code.len() as u32)],
     }
 }

@@ -2,10 +2,11 @@
 
 mod shorten;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use regex::Regex;
+use rustc_hash::FxHashMap;
 
 use crate::limits;
 use crate::model::Name;
@@ -19,6 +20,22 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
     let scopes = r"\(anonymous namespace\)|_INTERNAL_[0-9a-f]{8}_\w+|(?:CUB|THRUST|_V)_\d+\w*|__\d+|__cxx11";
     Regex::new(&format!("(^|[^[:word:]])(?-u:(?:{scopes})::)+")).expect("the pattern is valid")
 });
+
+/// Remembers names, since a library has each symbol once for every architecture.
+#[derive(Default)]
+pub(crate) struct Names(Mutex<FxHashMap<String, Arc<Name>>>);
+
+impl Names {
+    pub fn of(&self, symbol: &str) -> Arc<Name> {
+        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(name) = known().get(symbol) {
+            return name.clone();
+        }
+        let name = name(symbol);
+        known().insert(symbol.to_owned(), name.clone());
+        name
+    }
+}
 
 pub fn name(symbol: &str) -> Arc<Name> {
     // An `-rdc` build puts the file's identity before the symbol of a static function.

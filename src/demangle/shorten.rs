@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 /// Names and template arguments up to these lengths are left whole.
 const LONG_NAME: usize = 60;
 const LONG_ARGUMENT: usize = 6;
@@ -10,11 +12,13 @@ const DEEPEST: usize = 32;
 /// Replaces the template arguments that instances of one template share with `…`, and drops outer scopes
 /// that are not needed. Equal names stay equal.
 pub fn shorten_apart(names: &[&str]) -> Vec<String> {
-    let short = shorten(names, 0);
-    let keep_whole = |(name, short): (&&str, String)| {
-        if name.len() <= LONG_NAME { name.to_string() } else { lambda_first(short) }
+    // A library has each name once for every architecture.
+    let distinct: Vec<&str> = FxHashSet::from_iter(names).into_iter().copied().collect();
+    let short: FxHashMap<&str, String> = distinct.iter().copied().zip(shorten(&distinct, 0)).collect();
+    let keep_whole = |&name: &&str| {
+        if name.len() <= LONG_NAME { name.to_owned() } else { lambda_first(short[name].clone()) }
     };
-    names.iter().zip(short).map(keep_whole).collect()
+    names.iter().map(keep_whole).collect()
 }
 
 /// A launcher's name is long and the same for every loop, so the lambda that it runs goes first.

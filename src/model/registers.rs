@@ -26,16 +26,6 @@ impl RegisterSet {
         self.0[usize::from(register / 64)] |= 1 << (register % 64);
     }
 
-    /// The registers whose entry in `flags` passes `test`.
-    #[inline]
-    pub fn from_flags<T: Copy>(flags: &[T], test: impl Fn(T) -> bool) -> Self {
-        let mut set = Self::EMPTY;
-        for (word, flags) in set.0.iter_mut().zip(flags.chunks(64)) {
-            *word = flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u64::from(test(flag)));
-        }
-        set
-    }
-
     #[inline]
     pub fn remove(&mut self, register: u8) {
         self.0[usize::from(register / 64)] &= !(1 << (register % 64));
@@ -43,8 +33,10 @@ impl RegisterSet {
 
     #[inline]
     pub fn insert_range(&mut self, first: u8, count: u8) {
-        for register in first..first.saturating_add(count) {
-            self.insert(register);
+        if u16::from(first % 64) + u16::from(count) < 64 {
+            self.0[usize::from(first / 64)] |= ((1 << count) - 1) << (first % 64);
+        } else {
+            (first..first.saturating_add(count)).for_each(|register| self.insert(register));
         }
     }
 

@@ -14,6 +14,7 @@ use rustc_hash::FxHashSet;
 
 use crate::container::PackedCubin;
 use crate::cubin::Cubin;
+use crate::demangle::Names;
 use crate::error::{Error, Malformed, Result};
 use crate::model::{Caveat, CubinId, Function, Module};
 use crate::source::{Finder, Sources};
@@ -38,6 +39,7 @@ pub struct Program {
     cubins: Vec<PackedCubin>,
     ptx_modules: usize,
     lto_modules: usize,
+    names: Names,
     notes: Notes,
     progress: Progress,
 }
@@ -60,6 +62,7 @@ impl Program {
             cubins: contents.cubins,
             ptx_modules: contents.ptx_modules,
             lto_modules: contents.lto_modules,
+            names: Names::default(),
             progress: Box::new(|_| {}),
             options,
             recordings,

@@ -96,7 +96,7 @@ impl<'a> Reader<'a> {
     }
 
     fn heading(&self, position: usize, section: &CodeSection) -> Heading {
-        let name = demangle::name(section.symbol);
+        let name = self.program.names.of(section.symbol);
         let (mut label, mut launched_lambda) = (name.qualified.clone(), None);
         if label.contains("{lambda") && self.cubin.has_lines() {
             for (closure, lambda) in
@@ -205,7 +205,7 @@ impl<'a> Reader<'a> {
     }
 
     fn routines(&self, section: &CodeSection, name: &Arc<Name>) -> Vec<Routine> {
-        let names = section.routines.iter().skip(1).map(|routine| demangle::name(routine.function()));
+        let names = section.routines.iter().skip(1).map(|routine| self.program.names.of(routine.function()));
         let names = std::iter::once(name.clone()).chain(names);
         names
             .zip(section.routine_indexes(self.cubin.arch))

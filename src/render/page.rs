@@ -24,10 +24,11 @@ const LEAST_WIDTH: usize = 20;
 
 /// Replaces the characters that move a cursor, start an escape sequence or reorder text.
 pub fn printable(text: &str) -> String {
-    text.replace(
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'),
-        "\u{fffd}",
-    )
+    text.replace(is_unprintable, "\u{fffd}")
+}
+
+fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 #[derive(Clone, Default)]
@@ -43,7 +44,9 @@ impl Line {
     }
 
     pub fn with(mut self, text: impl Display, style: Style) -> Self {
-        self.0.extend(Some((printable(&text.to_string()), style)).filter(|(text, _)| !text.is_empty()));
+        let text = text.to_string();
+        let text = if text.contains(is_unprintable) { printable(&text) } else { text };
+        self.0.extend((!text.is_empty()).then_some((text, style)));
         self
     }
 
@@ -135,8 +138,11 @@ impl Page {
         let indent = margin.width();
         for part in body.wrapped(self.room_beside(indent).max(LEAST_WIDTH)) {
             for (text, style) in std::mem::replace(&mut margin, Line::spaces(indent)).followed_by(part).0 {
-                let style = if self.is_colored { style } else { style::PLAIN };
-                _ = write!(self.text, "{style}{text}{style:#}");
+                if self.is_colored {
+                    _ = write!(self.text, "{style}{text}{style:#}");
+                } else {
+                    self.text.push_str(&text);
+                }
             }
             self.text.truncate(self.text.trim_end_matches(' ').len());
             self.text.push('\n');

@@ -44,20 +44,14 @@ pub enum Width {
 
 /// The width for modifiers that no known instruction has. The word then counts as unknown.
 pub const ILLEGAL: u8 = u8::MAX;
-
-impl Width {
-    #[inline]
-    pub fn of(self, word: Word) -> u8 {
-        match self {
-            Self::Fixed(count) => count,
-            Self::Listed(first, counts) => counts[word.field(first, 8) as usize & (counts.len() - 1)],
-            Self::Computed(compute) => compute(word),
-        }
-    }
-}
+/// The longest list of widths.
+pub const MOST_WIDTHS: usize = 8;
 
 impl Field {
     const fn new(file: RegisterFile, place: Place) -> Self {
+        if let Place::At(bit) = place {
+            assert!(bit % 64 <= 56, "a register's number must lie in one half of the word");
+        }
         let (width, condition) = (Width::Fixed(1), Condition::ALWAYS);
         Self { file, access: Access::Read, place, width, condition, architectures: (0, u16::MAX) }
     }
@@ -80,7 +74,8 @@ impl Field {
 
     /// Takes its width from `counts`, indexed by the bits from `first` up.
     pub const fn sized(self, first: u8, counts: &'static [u8]) -> Self {
-        assert!(counts.len().is_power_of_two());
+        assert!(counts.len().is_power_of_two() && counts.len() <= MOST_WIDTHS);
+        assert!(first as u32 % 64 + counts.len().ilog2() <= 64, "the bits must lie in one half of the word");
         Self { width: Width::Listed(first, counts), ..self }
     }
 

@@ -1,21 +1,20 @@
 //! The SASS decoder: 128-bit words to [`Instruction`]s.
 //!
 //! `table` says what each opcode reads and writes, in the vocabulary of `row` and `field`. `index` resolves
-//! that once for each architecture. `docs/decoder.md` tells how to add a row.
+//! that once for each architecture, into `slot`s. `docs/decoder.md` tells how to add a row.
 
 mod field;
 mod flow;
 mod index;
 mod role;
 mod row;
+mod slot;
 mod table;
 mod word;
 
 use std::sync::OnceLock;
 
-use arrayvec::ArrayVec;
-
-use crate::model::{Arch, Flow, Instruction, Role};
+use crate::model::{Arch, Instruction};
 use index::Index;
 use word::Word;
 
@@ -40,24 +39,38 @@ impl Decoder {
     }
 
     /// Decodes the word at byte `offset` of its section. `None` if the table does not know it.
-    #[inline]
     pub fn decode(&self, word: u128, offset: u32) -> Option<Instruction> {
+        let mut instruction = Instruction::UNKNOWN;
+        self.decode_into(&mut instruction, word, offset).map(|()| instruction)
+    }
+
+    /// Decodes words with their offsets. One that the table does not know is [`Instruction::UNKNOWN`].
+    pub fn decode_all(&self, words: impl Iterator<Item = (u32, u128)>) -> Vec<Instruction> {
+        let mut instructions = Vec::with_capacity(words.size_hint().0);
+        for (index, (offset, word)) in words.enumerate() {
+            // Built in place, since moving an instruction costs a good part of decoding it.
+            instructions.push(Instruction::UNKNOWN);
+            if self.decode_into(&mut instructions[index], word, offset).is_none() {
+                instructions[index] = Instruction::UNKNOWN;
+            }
+        }
+        instructions
+    }
+
+    #[inline(always)]
+    fn decode_into(&self, blank: &mut Instruction, word: u128, offset: u32) -> Option<()> {
         let word = Word::new(word, offset, self.sm);
         let (row, slots) = self.index.find(word)?;
-        let mut instruction = Instruction {
-            mnemonic: row.mnemonic,
-            guard: word.guard(row.guard_file),
-            operands: ArrayVec::new(),
-            flow: row.flow.map_or(Flow::Next, |flow| flow(word)),
-            role: Role::Other,
-            schedule: word.schedule(),
-        };
-        for slot in slots {
-            slot.push_operands(word, &mut instruction.operands)?;
+        blank.mnemonic = row.mnemonic;
+        blank.guard = word.guard(row.guard_file);
+        blank.schedule = word.schedule();
+        slot::read_operands(slots, &word, &mut blank.operands)?;
+        if let Some(flow) = row.flow {
+            blank.flow = flow(word);
         }
         if let Some(role) = row.role {
-            instruction.role = role(word, &instruction.operands);
+            blank.role = role(word, &blank.operands);
         }
-        Some(instruction)
+        Some(())
     }
 }

@@ -29,6 +29,14 @@ impl Word {
         ((self.bits >> first) as u64 & ((1 << length) - 1)) as u32
     }
 
+    /// The 8 bits from `first` up, as far as they lie in its half of the word. Faster than [`Self::field`]
+    /// where `first` is no constant.
+    #[inline]
+    pub fn short_field(&self, first: u8) -> u8 {
+        let half = std::hint::select_unpredictable(first < 64, self.bits as u64, (self.bits >> 64) as u64);
+        (half >> (first % 64)) as u8
+    }
+
     /// `length` bits, at most 64, as a two's-complement number.
     #[inline]
     pub fn signed(self, first: u8, length: u8) -> i64 {

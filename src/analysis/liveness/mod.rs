@@ -2,10 +2,12 @@
 //!
 //! Summaries go up the call graph. What callers need after a return then comes down it.
 
+mod backward;
 mod callers;
 mod in_flight;
 mod needs;
 mod routine;
+mod step;
 mod summary;
 
 use std::collections::BTreeSet;

@@ -1,97 +1,92 @@
-//! The state of the backward analysis: for each register, when its value is still needed.
+//! The state of the backward analysis: which registers are needed, and under which facts about predicates.
 
-use crate::model::{Access, Guard, Instruction, RegisterFile, RegisterSet};
+use super::step::{ALWAYS, Facts, opposite};
+use crate::model::RegisterSet;
 
-/// Facts about predicates that must all hold, two bits a predicate: it is true, it is false.
-///
-/// No bits means always. All bits is a contradiction, so never. Either of two conditions is approximated by
-/// the facts that they share, which is their bitwise and.
-pub(super) type Condition = u32;
-pub(super) const ALWAYS: Condition = 0;
-pub(super) const NEVER: Condition = u32::MAX;
-const TRUE_BITS: Condition = 0x5555_5555;
-
-fn both_facts(file: RegisterFile, predicate: u8) -> Condition {
-    0b11 << (2 * (predicate & 7) + if file == RegisterFile::UniformPredicate { 16 } else { 0 })
-}
-
-pub(super) fn condition(guard: Option<Guard>) -> Condition {
-    guard.map_or(ALWAYS, |guard| {
-        both_facts(guard.file, guard.predicate) & if guard.negated { !TRUE_BITS } else { TRUE_BITS }
-    })
-}
-
-fn opposite(fact: Condition) -> Condition {
-    (fact & TRUE_BITS) << 1 | (fact >> 1) & TRUE_BITS
-}
-
-#[inline]
-fn and(condition: Condition, fact: Condition) -> Condition {
-    if condition & opposite(fact) == 0 { condition | fact } else { NEVER }
-}
-
-/// The facts that no longer hold once `instruction` has written its predicates.
-#[inline]
-pub(super) fn facts_changed_by(instruction: &Instruction) -> Condition {
-    let mut changed = 0;
-    for operand in instruction.operands.iter().filter(|operand| operand.access == Access::Write) {
-        if matches!(operand.file, RegisterFile::Predicate | RegisterFile::UniformPredicate) {
-            for predicate in operand.first..operand.first.saturating_add(operand.count) {
-                changed |= both_facts(operand.file, predicate);
-            }
-        }
-    }
-    changed
-}
-
+#[derive(Default, PartialEq)]
 pub(super) struct Needs {
-    /// One for each register that the routine or its callees touch.
-    pub conditions: Vec<Condition>,
-    /// The registers whose condition is not [`NEVER`]. Stale between `clear` and `refresh`.
     pub live: RegisterSet,
+    /// Single facts, each with the live registers that are needed only where it holds.
+    only_if: Vec<(Facts, RegisterSet)>,
 }
 
 impl Needs {
-    pub fn new(registers: usize) -> Self {
-        Self { conditions: vec![NEVER; registers], live: RegisterSet::EMPTY }
+    pub fn always(live: RegisterSet) -> Self {
+        Self { live, only_if: Vec::new() }
     }
 
-    pub fn clear(&mut self) {
-        self.conditions.fill(NEVER);
-    }
-
-    /// Adds what a successor needs, which is reached only `when`.
-    pub fn join(&mut self, successor: &[Condition], when: Condition) {
-        for (own, &theirs) in self.conditions.iter_mut().zip(successor) {
-            *own &= and(theirs, when);
+    /// Becomes what a successor needs, which is reached only `when`.
+    pub fn take_over(&mut self, successor: &Self, when: Facts) {
+        self.live = successor.live;
+        self.only_if.clone_from(&successor.only_if);
+        if when != ALWAYS {
+            self.narrow(self.live, when);
         }
     }
 
-    pub fn refresh(&mut self) {
-        self.live = RegisterSet::from_flags(&self.conditions, |condition| condition != NEVER);
-    }
-
-    pub fn forget(&mut self, facts: Condition) {
-        for condition in &mut self.conditions {
-            *condition &= if *condition == NEVER { NEVER } else { !facts };
+    /// Adds what another path needs. A register that both need keeps the facts that they share.
+    pub fn join(&mut self, other: &Self) {
+        let only_theirs = other.live - self.live;
+        for (fact, registers) in &mut self.only_if {
+            *registers -= other.live - other.needed_only_if(*fact);
         }
+        for &(fact, registers) in &other.only_if {
+            self.add_fact(registers & only_theirs, fact);
+        }
+        self.live |= only_theirs;
     }
 
-    /// Before a write the old value is needed only when the write does not happen.
+    /// Makes equal needs compare equal.
+    pub fn tidy(&mut self) {
+        self.only_if.retain(|(_, registers)| !registers.is_empty());
+        self.only_if.sort_unstable_by_key(|&(fact, _)| fact);
+    }
+
+    /// Steps back over something that runs if `guard` holds. It reads, and then writes registers and predicates.
     #[inline]
-    pub fn write(&mut self, register: u8, guard: Condition) {
-        let Some(condition) = self.conditions.get_mut(usize::from(register)) else { return };
-        *condition = if guard == ALWAYS { NEVER } else { and(*condition, opposite(guard)) };
-        if *condition == NEVER {
-            self.live.remove(register);
+    pub fn step_back(&mut self, reads: RegisterSet, writes: RegisterSet, changed: Facts, guard: Facts) {
+        let settled = if guard == ALWAYS { reads | writes } else { RegisterSet::EMPTY };
+        for (fact, registers) in &mut self.only_if {
+            *registers = if *fact & changed == 0 { *registers - settled } else { RegisterSet::EMPTY };
         }
+        if guard == ALWAYS {
+            self.live = (self.live - writes) | reads;
+            return;
+        }
+        // Before a write the old value is needed only when the write does not happen.
+        self.narrow(writes, opposite(guard));
+        for (_, registers) in self.only_if.iter_mut().filter(|(fact, _)| *fact != guard) {
+            *registers -= reads;
+        }
+        self.add_fact(reads - self.live, guard);
+        self.live |= reads;
+    }
+
+    /// These are needed only if `fact` holds too. Where that is a contradiction, they are dead.
+    #[inline]
+    fn narrow(&mut self, registers: RegisterSet, fact: Facts) {
+        let dead = registers & self.needed_only_if(opposite(fact));
+        self.live -= dead;
+        self.only_if.iter_mut().for_each(|(_, registers)| *registers -= dead);
+        self.add_fact(registers & self.live, fact);
     }
 
     #[inline]
-    pub fn read(&mut self, register: u8, guard: Condition) {
-        if let Some(condition) = self.conditions.get_mut(usize::from(register)) {
-            *condition &= guard;
-            self.live.insert(register);
+    fn needed_only_if(&self, fact: Facts) -> RegisterSet {
+        self.only_if
+            .iter()
+            .find(|(known, _)| *known == fact)
+            .map_or(RegisterSet::EMPTY, |&(_, registers)| registers)
+    }
+
+    #[inline]
+    fn add_fact(&mut self, registers: RegisterSet, fact: Facts) {
+        if registers.is_empty() {
+            return;
+        }
+        match self.only_if.iter_mut().find(|(known, _)| *known == fact) {
+            Some((_, known)) => *known |= registers,
+            None => self.only_if.push((fact, registers)),
         }
     }
 }

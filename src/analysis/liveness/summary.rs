@@ -1,6 +1,6 @@
 //! What a caller must know about a callee.
 
-use super::needs::{Condition, NEVER};
+use super::step::{ALL_FACTS, Facts};
 use crate::analysis::abi;
 use crate::model::RegisterSet;
 
@@ -30,7 +30,7 @@ pub struct Summary {
     pub peaks: Peaks,
     /// Whether it rests on the calling convention somewhere, for want of a body.
     pub estimated: bool,
-    pub(super) changed_facts: Condition,
+    pub(super) changed_facts: Facts,
 }
 
 impl Summary {
@@ -44,7 +44,14 @@ impl Summary {
         let mut peaks = Peaks::default();
         peaks.add(touches.len(), passing);
         let clobbers = touches - RegisterSet::STACK_POINTER;
-        Self { entry: Live { own, passing }, clobbers, touches, peaks, estimated: true, changed_facts: NEVER }
+        Self {
+            entry: Live { own, passing },
+            clobbers,
+            touches,
+            peaks,
+            estimated: true,
+            changed_facts: ALL_FACTS,
+        }
     }
 
     /// Makes this a summary of either callee.
