@@ -60,7 +60,15 @@ impl Line {
     }
 
     pub fn spaces(count: usize) -> Self {
-        Self::plain(" ".repeat(count))
+        Self::default().padded(count)
+    }
+
+    pub fn padded(mut self, spaces: usize) -> Self {
+        match self.0.last_mut() {
+            Some((text, style::PLAIN)) => text.extend(std::iter::repeat_n(' ', spaces)),
+            _ => self.0.extend((spaces > 0).then(|| (" ".repeat(spaces), style::PLAIN))),
+        }
+        self
     }
 
     pub fn joined(parts: impl IntoIterator<Item = Self>, separator: &str) -> Self {

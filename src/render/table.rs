@@ -10,7 +10,7 @@ pub enum Align {
 
 /// What the last column needs to be readable.
 const LAST_WIDTH: usize = 32;
-const GAP: &str = "  ";
+const GAP: usize = 2;
 
 pub struct Table {
     columns: Vec<(&'static str, Align)>,
@@ -76,7 +76,7 @@ impl Table {
         let mut left_out = Vec::new();
         let Some((last, widths)) = widths.split_last_mut() else { return left_out };
         for &spare in self.spare {
-            let margin = widths.iter().flatten().map(|width| width + GAP.len()).sum();
+            let margin = widths.iter().flatten().map(|width| width + GAP).sum();
             if page.room_beside(margin) >= last.unwrap_or(0).min(LAST_WIDTH) {
                 break;
             }
@@ -106,10 +106,9 @@ impl Table {
             };
             let (last, mut margin) = (cells.pop().unwrap_or_default(), Line::default());
             for ((cell, (_, align)), width) in cells.into_iter().zip(&self.columns).zip(&widths) {
-                let Some(padding) = width.map(|width| Line::spaces(width - cell.width())) else { continue };
-                let padded =
-                    if *align == Align::Left { cell.followed_by(padding) } else { padding.followed_by(cell) };
-                margin = margin.followed_by(padded).then(GAP);
+                let Some(padding) = width.map(|width| width - cell.width()) else { continue };
+                let (before, after) = if *align == Align::Left { (0, padding) } else { (padding, 0) };
+                margin = margin.padded(before).followed_by(cell).padded(after + GAP);
             }
             page.hanging(margin, last);
         }

@@ -86,15 +86,14 @@ impl Run<'_> {
         // Saving a register is no use of it: the value matters only if the caller needs it back.
         let saves = &self.body.saves;
         let has_idle_saves = !saves.registers.is_empty() && self.at_return.live.is_empty();
-        for index in indexes.rev() {
-            let step = &self.steps[index];
+        let steps = self.steps[indexes.clone()].iter().zip(&mut self.outcome.live[indexes.clone()]);
+        for (index, (step, live)) in indexes.zip(steps).rev() {
             if !step.never_runs {
                 let is_idle_save = has_idle_saves && saves.contains(index);
                 let reads = if is_idle_save { step.reads - saves.registers } else { step.reads };
                 self.needs.step_back(reads, step.writes, step.changed_facts, step.guard);
             }
-            self.outcome.live[index] =
-                self.needs.live | step.reads | step.writes | RegisterSet::STACK_POINTER;
+            *live = self.needs.live | step.reads | step.writes;
         }
         if block == 0 {
             self.outcome.entry = self.needs.live | RegisterSet::STACK_POINTER;

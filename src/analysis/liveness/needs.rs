@@ -43,16 +43,19 @@ impl Needs {
     }
 
     /// Steps back over something that runs if `guard` holds. It reads, and then writes registers and predicates.
-    #[inline]
+    #[inline(always)]
     pub fn step_back(&mut self, reads: RegisterSet, writes: RegisterSet, changed: Facts, guard: Facts) {
-        let settled = if guard == ALWAYS { reads | writes } else { RegisterSet::EMPTY };
-        for (fact, registers) in &mut self.only_if {
-            *registers = if *fact & changed == 0 { *registers - settled } else { RegisterSet::EMPTY };
+        if changed != 0 {
+            self.only_if.retain(|(fact, _)| fact & changed == 0);
         }
-        if guard == ALWAYS {
-            self.live = (self.live - writes) | reads;
-            return;
+        if guard != ALWAYS {
+            return self.step_back_under(guard, reads, writes);
         }
+        self.only_if.iter_mut().for_each(|(_, registers)| *registers -= reads | writes);
+        self.live = (self.live - writes) | reads;
+    }
+
+    fn step_back_under(&mut self, guard: Facts, reads: RegisterSet, writes: RegisterSet) {
         // Before a write the old value is needed only when the write does not happen.
         self.narrow(writes, opposite(guard));
         for (_, registers) in self.only_if.iter_mut().filter(|(fact, _)| *fact != guard) {

@@ -2,7 +2,7 @@
 //!
 //! The analysis passes over an instruction several times, so its operands are read once, here.
 
-use crate::model::{Access, Guard, Instruction, RegisterFile, RegisterSet};
+use crate::model::{Access, Guard, Instruction, Operand, RegisterFile, RegisterSet};
 
 /// Facts about predicates, two bits a predicate: it is true, it is false.
 pub(super) type Facts = u32;
@@ -25,8 +25,9 @@ pub(super) fn opposite(fact: Facts) -> Facts {
     (fact & TRUE_BITS) << 1 | (fact >> 1) & TRUE_BITS
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Step {
+    /// With the stack pointer, which is always live.
     pub reads: RegisterSet,
     pub writes: RegisterSet,
     pub guard: Facts,
@@ -37,25 +38,32 @@ pub(super) struct Step {
 
 impl Step {
     pub fn of_all(instructions: &[Instruction]) -> Vec<Self> {
-        let mut steps = vec![Self::default(); instructions.len()];
-        steps.iter_mut().zip(instructions).for_each(|(step, instruction)| step.fill(instruction));
+        let mut steps = Vec::with_capacity(instructions.len());
+        for (index, instruction) in instructions.iter().enumerate() {
+            steps.push(Self {
+                reads: RegisterSet::STACK_POINTER,
+                writes: RegisterSet::EMPTY,
+                guard: fact_of(instruction.guard),
+                changed_facts: 0,
+                never_runs: instruction.guard.is_some_and(Guard::is_never),
+            });
+            instruction.operands.iter().for_each(|&operand| steps[index].add(operand));
+        }
         steps
     }
 
     #[inline]
-    fn fill(&mut self, instruction: &Instruction) {
-        self.guard = fact_of(instruction.guard);
-        self.never_runs = instruction.guard.is_some_and(Guard::is_never);
-        // Branches on the kind of an operand would mostly be mispredicted.
-        for operand in &instruction.operands {
-            let is_written = operand.access == Access::Write;
-            let set = if is_written { &mut self.writes } else { &mut self.reads };
-            set.insert_range(operand.first, operand.count * u8::from(operand.file == RegisterFile::General));
-            // A predicate operand is always one predicate.
-            let is_predicate =
-                matches!(operand.file, RegisterFile::Predicate | RegisterFile::UniformPredicate);
-            self.changed_facts |=
-                both_facts(operand.file, operand.first) * u32::from(is_written & is_predicate);
+    fn add(&mut self, Operand { file, access, first, count }: Operand) {
+        match (file, access) {
+            (RegisterFile::General, _) => {
+                let set = if access == Access::Write { &mut self.writes } else { &mut self.reads };
+                set.insert_range(first, count);
+            }
+            // Such an operand is always one predicate.
+            (RegisterFile::Predicate | RegisterFile::UniformPredicate, Access::Write) => {
+                self.changed_facts |= both_facts(file, first);
+            }
+            _ => {}
         }
     }
 }
