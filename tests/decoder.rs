@@ -55,7 +55,7 @@ fn every_shape_of_word_decodes_as_nvdisasm_says() {
         assert_eq!(&names(|file| instruction.reads(file)), reads, "{arch} {text}");
         // Texture instructions have another use for these bits.
         if !matches!(instruction.mnemonic, "TEX" | "TLD" | "TLD4" | "TXD" | "TXQ") {
-            assert_eq!(instruction.schedule.reuse_mask != 0, text.contains(".reuse"), "{arch} {text}");
+            assert_eq!(instruction.schedule.reuse_mask() != 0, text.contains(".reuse"), "{arch} {text}");
         }
         if let Flow::Branch { target: ours, .. }
         | Flow::Rendezvous { target: ours }
@@ -68,7 +68,16 @@ fn every_shape_of_word_decodes_as_nvdisasm_says() {
 
 #[test]
 fn the_imitated_count_equals_nvdisasms() {
-    let (functions, rows) = (functions(&["mesh.cubin", "calls.cubin"]), rows("decoder/counts.txt"));
+    assert_counts(&["mesh.cubin", "calls.cubin"], "decoder/counts.txt");
+}
+
+#[test]
+fn the_older_format_is_counted_as_by_nvdisasm_12() {
+    assert_counts(&["decoder/sm_70.cubin"], "decoder/sm_70_counts.txt");
+}
+
+fn assert_counts(cubins: &[&str], answers: &str) {
+    let (functions, rows) = (functions(cubins), rows(answers));
     assert_eq!(rows.len(), functions.len());
     for row in rows {
         let function = functions.iter().find(|function| function.name.symbol == row[0]).unwrap();

@@ -8,6 +8,8 @@
 //!   from the blocks before it, every write does.
 //! - Every `CALL` falls through, reads R0 and R1, and writes all caller-saved registers, whatever it calls.
 //! - `RET` reads all callee-saved registers.
+//!
+//! For the older ELF format only nvdisasm 12 gives counts. It makes no labels of the offsets that `.nv.info` lists.
 
 use std::ops::Range;
 
@@ -178,7 +180,8 @@ fn labels(section: &CodeSection, instructions: &[Instruction]) -> impl Iterator<
         _ => None,
     });
     let tables = section.jump_tables.iter().flat_map(|table| table.targets.iter().chain([&table.branch]));
-    section.labels.iter().chain(tables).copied().chain(section.routine_starts()).chain(targets)
+    let listed = section.labels.iter().filter(|_| !section.has_old_format);
+    listed.chain(tables).copied().chain(section.routine_starts()).chain(targets)
 }
 
 fn falls_through(instruction: &Instruction) -> bool {

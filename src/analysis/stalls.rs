@@ -133,13 +133,13 @@ fn producers(instructions: &[Instruction], graph: &FlowGraph, waiter: usize) -> 
     let mut found = BTreeSet::new();
     let mut searched = rustc_hash::FxHashMap::<usize, u8>::default();
     let mut pending =
-        vec![(graph.block_of(waiter), waiter, instructions[waiter].schedule.wait_mask | in_operands)];
+        vec![(graph.block_of(waiter), waiter, instructions[waiter].schedule.wait_mask() | in_operands)];
     while let Some((block, end, mut open)) = pending.pop() {
         for index in (graph.blocks[block].instructions.start..end).rev() {
             let schedule = instructions[index].schedule;
-            let mut set = [schedule.result_scoreboard, schedule.source_scoreboard].into_iter().flatten();
+            let mut set = schedule.scoreboards();
             found.extend(set.any(|scoreboard| open >> scoreboard & 1 == 1).then_some(index));
-            open &= !schedule.wait_mask;
+            open &= !schedule.wait_mask();
             if open == 0 {
                 break;
             }

@@ -31,6 +31,8 @@ pub struct CodeSection<'data> {
     pub spills: Vec<u32>,
     /// The offsets that `.nv.info` names for any reason.
     pub labels: Vec<u32>,
+    /// Whether its cubin has the ELF format of ABI 7 or earlier.
+    pub has_old_format: bool,
     /// The functions that relocated instructions name, sorted by offset.
     pub relocations: Vec<(u32, &'data str)>,
     /// The kernel's own constants, which hold the offsets of callees whose address is taken.
@@ -136,6 +138,7 @@ fn read<'data>(
         jump_tables: Vec::new(),
         spills: Vec::new(),
         labels: Vec::new(),
+        has_old_format: elf.header.e_ident.abi_version <= 7,
         relocations: function_relocations(elf, section)?,
         constants: elf.data_of(&companion(".nv.constant2"))?,
     };

@@ -31,14 +31,7 @@ impl Instruction {
         operands: ArrayVec::new_const(),
         flow: Flow::Next,
         role: Role::Other,
-        schedule: Schedule {
-            stall_cycles: 0,
-            yields: false,
-            result_scoreboard: None,
-            source_scoreboard: None,
-            wait_mask: 0,
-            reuse_mask: 0,
-        },
+        schedule: Schedule::NONE,
     };
 
     pub fn is_unknown(&self) -> bool {
@@ -252,17 +245,26 @@ pub enum MemoryOperation {
     Atomic,
 }
 
-/// The bits that tell the warp scheduler when the instruction may issue.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Schedule {
-    pub stall_cycles: u8,
-    pub yields: bool,
-    /// The scoreboard (0 to 5) released when the result is written.
-    pub result_scoreboard: Option<u8>,
-    /// The scoreboard released when the sources have been read.
-    pub source_scoreboard: Option<u8>,
+/// The bits that tell the warp scheduler when the instruction may issue: those of its word from 105 up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Schedule(pub(crate) u32);
+
+impl Schedule {
+    /// It sets no scoreboard and waits for none.
+    const NONE: Self = Self(0b111_111 << 5);
+
+    /// The scoreboards (0 to 5) that are released when the result is written and when the sources have been read.
+    pub fn scoreboards(self) -> impl Iterator<Item = u8> {
+        [5, 8].into_iter().map(move |first| (self.0 >> first & 7) as u8).filter(|&number| number < 6)
+    }
+
     /// The scoreboards to wait for before issue, a bit each.
-    pub wait_mask: u8,
+    pub fn wait_mask(self) -> u8 {
+        (self.0 >> 11 & 0x3f) as u8
+    }
+
     /// The source operands kept in the reuse cache, a bit each.
-    pub reuse_mask: u8,
+    pub fn reuse_mask(self) -> u8 {
+        (self.0 >> 17 & 0xf) as u8
+    }
 }

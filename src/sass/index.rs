@@ -15,7 +15,8 @@ pub struct Index {
 }
 
 struct Entry {
-    row: &'static Row,
+    /// A copy, which spares the decoder a jump to another table.
+    row: Row,
     slots: Range<usize>,
 }
 
@@ -35,17 +36,17 @@ impl Index {
         index
     }
 
-    fn add(&mut self, row: &'static Row, form: Form, sm: u16) {
+    fn add(&mut self, row: &Row, form: Form, sm: u16) {
         let first = self.slots.len();
         self.slots.extend(row.fields.iter().filter_map(|field| Slot::new(field, row, form, sm)));
-        self.entries.push(Entry { row, slots: first..self.slots.len() });
+        self.entries.push(Entry { row: *row, slots: first..self.slots.len() });
     }
 
     #[inline]
-    pub fn find(&self, word: Word) -> Option<(&'static Row, &[Slot])> {
+    pub fn find(&self, word: Word) -> Option<(&Row, &[Slot])> {
         let run = &self.keys[usize::from(word.key())];
         let entries = &self.entries[usize::from(run.start)..usize::from(run.end)];
         let entry = entries.iter().find(|entry| word.matches(entry.row.condition))?;
-        Some((entry.row, &self.slots[entry.slots.clone()]))
+        Some((&entry.row, &self.slots[entry.slots.clone()]))
     }
 }

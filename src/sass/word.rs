@@ -77,15 +77,7 @@ impl Word {
 
     #[inline]
     pub fn schedule(self) -> Schedule {
-        let scoreboard = |first| Some(self.field(first, 3) as u8).filter(|&number| number < 6);
-        Schedule {
-            stall_cycles: self.field(105, 4) as u8,
-            yields: !self.bit(109),
-            result_scoreboard: scoreboard(110),
-            source_scoreboard: scoreboard(113),
-            wait_mask: self.field(116, 6) as u8,
-            reuse_mask: self.field(122, 4) as u8,
-        }
+        Schedule(self.field(105, 21))
     }
 }
 

@@ -24,22 +24,36 @@ impl fmt::Display for Measured {
     }
 }
 
-/// Its output is thrown away. GNU time reports the memory.
 pub fn measure(command: &[&str]) -> Result<Measured> {
-    let report = tempfile::NamedTempFile::new()?;
-    let mut times = Vec::new();
-    while times.len() < RUNS && times.iter().sum::<f64>() < SECONDS {
-        let mut timed = Command::new("time");
-        timed.args(["-f", "%M", "-o"]).arg(report.path()).args(command);
-        // cuxray would otherwise download a toolkit.
-        timed.env("CUXRAY_NO_FETCH", "1");
-        let began = Instant::now();
-        let status =
-            timed.stdout(Stdio::null()).stderr(Stdio::null()).status().context("cannot run GNU time")?;
-        times.push(began.elapsed().as_secs_f64());
-        ensure!(status.success(), "`{}` failed", command.join(" "));
+    in_turn([command], SECONDS).map(|[measured]| measured)
+}
+
+/// Runs the commands by turns for about so long, so that a change in the machine's speed touches all alike.
+pub fn in_turn<const N: usize>(commands: [&[&str]; N], seconds: f64) -> Result<[Measured; N]> {
+    let (began, mut seen) = (Instant::now(), commands.map(|_| Vec::new()));
+    for _ in (0..RUNS).take_while(|_| began.elapsed().as_secs_f64() < seconds) {
+        for (command, runs) in commands.iter().zip(&mut seen) {
+            runs.push(run_once(command)?);
+        }
     }
-    times.sort_by(f64::total_cmp);
+    Ok(seen.map(|mut runs| {
+        runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let megabytes = runs.iter().map(|run| run.megabytes).fold(0.0, f64::max);
+        Measured { seconds: runs[runs.len() / 2].seconds, megabytes, runs: runs.len() }
+    }))
+}
+
+/// Its output is thrown away. GNU time reports the memory.
+fn run_once(command: &[&str]) -> Result<Measured> {
+    let report = tempfile::NamedTempFile::new()?;
+    let mut timed = Command::new("time");
+    timed.args(["-f", "%M", "-o"]).arg(report.path()).args(command);
+    // cuxray would otherwise download a toolkit.
+    timed.env("CUXRAY_NO_FETCH", "1");
+    let began = Instant::now();
+    let status = timed.stdout(Stdio::null()).stderr(Stdio::null()).status().context("cannot run GNU time")?;
+    let seconds = began.elapsed().as_secs_f64();
+    ensure!(status.success(), "`{}` failed", command.join(" "));
     let kilobytes: f64 = std::fs::read_to_string(&report)?.trim().parse()?;
-    Ok(Measured { seconds: times[times.len() / 2], megabytes: kilobytes * 1024.0 / 1e6, runs: times.len() })
+    Ok(Measured { seconds, megabytes: kilobytes * 1024.0 / 1e6, runs: 1 })
 }

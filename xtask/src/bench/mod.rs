@@ -11,7 +11,10 @@ use sasslens::container::{self, Contents};
 use sasslens::cubin::Cubin;
 use sasslens::model::{Arch, INSTRUCTION_BYTES};
 
-use measure::{Measured, measure};
+use measure::{Measured, in_turn, measure};
+
+/// Enough for several turns on a whole library.
+const LIBRARY_SECONDS: f64 = 150.0;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -56,26 +59,24 @@ pub fn run(options: &Options) -> Result<()> {
     match &options.benchmark {
         Benchmark::Cubins { library, arch, sizes, alone } => cubins(sasslens, library, *arch, sizes, *alone),
         Benchmark::Library { library } => {
-            let peer = measure(&["cuobjdump", "-res-usage", library])?;
+            let commands: [&[&str]; 3] = [
+                &["cuobjdump", "-res-usage", library],
+                &[sasslens, "summary", library],
+                &[sasslens, "summary", "-j", "1", library],
+            ];
+            let [peer, parallel, serial] = in_turn(commands, LIBRARY_SECONDS)?;
             println!("cuobjdump -res-usage: {peer}");
-            for jobs in [&["-j", "1"][..], &[]] {
-                let ours = measure(&[&[sasslens, "summary", library], jobs].concat())?;
-                println!(
-                    "summary {}: {ours}, {:.2} times as long",
-                    jobs.join(" "),
-                    ours.seconds / peer.seconds
-                );
+            for (name, ours) in [("summary", parallel), ("summary -j 1", serial)] {
+                println!("{name}: {ours}, {:.2} times as long", ours.seconds / peer.seconds);
             }
             Ok(())
         }
         Benchmark::Diff { old, new, arch } => {
-            let mut summaries = 0.0;
-            for library in [old, new] {
-                let summary = measure(&[sasslens, "summary", "--arch", arch, library])?;
-                println!("summary {library}: {summary}");
-                summaries += summary.seconds;
-            }
-            let diff = measure(&[sasslens, "diff", "--arch", arch, old, new])?;
+            let summary = |library| [sasslens, "summary", "--arch", arch, library];
+            let diff = [sasslens, "diff", "--arch", arch, old, new];
+            let [of_old, of_new, diff] = in_turn([&summary(old), &summary(new), &diff], LIBRARY_SECONDS)?;
+            println!("summary {old}: {of_old}\nsummary {new}: {of_new}");
+            let summaries = of_old.seconds + of_new.seconds;
             println!("diff: {diff}, {:.2} times as long as both", diff.seconds / summaries);
             Ok(())
         }

@@ -149,7 +149,7 @@ fn held_by_callers(functions: &[Function], kernel: usize) -> BTreeMap<usize, Reg
 }
 
 fn has_scoreboard(instruction: &Instruction) -> bool {
-    instruction.schedule.result_scoreboard.or(instruction.schedule.source_scoreboard).is_some()
+    instruction.schedule.scoreboards().next().is_some()
 }
 
 /// The opcodes that take no fixed time, as far as the compiler shows it.
