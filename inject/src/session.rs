@@ -94,6 +94,8 @@ fn subscribe(private_folder: &Path) -> Result<(), String> {
 
 extern "C" fn at_exit() {
     with(|session| {
+        // Other threads may still be launching, and must give way to the last flush.
+        session.watch_all_launches();
         // Waits for a tick that is under way, and keeps another from starting.
         let mut writer = lock(&session.writer);
         session.flush_timings(true);
