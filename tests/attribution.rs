@@ -1,8 +1,6 @@
 //! `inlines` and `explain`: which function, and which value, has the registers.
 
-mod common;
-
-use common::{list, number, ok, sasslens};
+use crate::common::{list, number, ok, sasslens};
 use serde_json::{Value, json};
 
 const EVERYTHING: &str = "testdata/mesh.cubin testdata/calls.cubin testdata/causes.cubin testdata/memory.cubin \

@@ -1,14 +1,11 @@
 //! `check` on the cases and on everyday edits. Figures are those of `ptxas -v` for the test data.
 
-mod auditing;
-mod common;
-
 use std::fs;
 
-use auditing::*;
-use common::{list, ok, sasslens, testdata};
+use crate::auditing::*;
+use crate::common::{list, ok, sasslens, testdata};
 use sasslens::audit::Rule;
-use sasslens_inject::records::{Entry, Kernel, Samples};
+use sasslens_capture::records::{Entry, Kernel, Samples};
 use serde_json::json;
 
 #[test]
@@ -242,7 +239,7 @@ fn recording(
         Entry::Samples(Samples { kernel: 0, offsets, reasons: vec![0, 0], counts: vec![1000 - hot, hot] }),
         Entry::End(()),
     ];
-    [&sasslens_inject::frames::header()[..], &sasslens_inject::frames::encode(entries)].concat()
+    [&sasslens_capture::frames::header()[..], &sasslens_capture::frames::encode(entries)].concat()
 }
 
 #[test]

@@ -1,10 +1,7 @@
 //! `diff`, and how it pairs kernels. Baselines stand in for builds whose names would be hard to compile.
 
-mod auditing;
-mod common;
-
-use auditing::*;
-use common::{list, ok, sasslens};
+use crate::auditing::*;
+use crate::common::{list, ok, sasslens};
 use serde_json::{Value, json};
 
 fn diff(arguments: &str) -> Value {

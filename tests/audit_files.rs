@@ -1,10 +1,7 @@
 //! The configuration and the baseline, as users write, save and merge them.
 
-mod auditing;
-mod common;
-
-use auditing::*;
-use common::{Run, command, list, ok, testdata};
+use crate::auditing::*;
+use crate::common::{Run, command, list, ok, testdata};
 use proptest::prelude::*;
 use sasslens::audit::{Config, Snapshot};
 use serde_json::{Value, json};

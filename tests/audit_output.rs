@@ -1,13 +1,10 @@
 //! The formats of `check`, and the examples that use them.
 
-mod auditing;
-mod common;
-
 use std::fs;
 use std::process::Command;
 
-use auditing::*;
-use common::{Run, list, ok, root, testdata};
+use crate::auditing::*;
+use crate::common::{Run, list, ok, root, testdata};
 use serde_json::Value;
 
 /// A project with its own copy of the source, at a path that needs escaping.

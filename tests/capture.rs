@@ -1,11 +1,9 @@
 //! Reads real captures of `mesh.cu`: 100 steps in one process, and 5 and 10 steps in two ranks.
 
-mod common;
-
 use std::fs;
 use std::path::PathBuf;
 
-use common::testdata;
+use crate::common::testdata;
 use proptest::prelude::*;
 use sasslens::analysis::occupancy::{Launch, occupancy};
 use sasslens::capture;
@@ -13,8 +11,8 @@ use sasslens::model::{
     Arch, BlockSource, Caveat, CubinId, Function, KernelRecording, Recording, Resources, StallReason,
 };
 use sasslens::program::{Detail, Options, Program};
-use sasslens_inject::frames::{self, Frame};
-use sasslens_inject::records::{Entry, Kernel, Launches, Loss, Samples};
+use sasslens_capture::frames::{self, Frame};
+use sasslens_capture::records::{Entry, Kernel, Launches, Loss, Samples};
 
 const MESH: &[u8] = include_bytes!("../testdata/recordings/mesh.capture");
 
@@ -154,7 +152,7 @@ fn namesakes_are_called_the_same_in_every_command() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, with_records([Entry::Cubin(other), kernel, samples])).unwrap();
 
-    let run = |command| common::ok(&format!("{command} {} -k spec_opt", file.path().display()));
+    let run = |command| crate::common::ok(&format!("{command} {} -k spec_opt", file.path().display()));
     assert!(run("summary").line_with(&name).contains("<1%"));
     let listing = run("annotate").stdout;
     assert!(listing.split_once(&name).unwrap().1.lines().take(3).any(|line| line.contains(" 5 samples")));

@@ -1,8 +1,6 @@
 //! Small kernels with known answers. The figures are those of `ptxas -v`, `cuobjdump` and `nvdisasm`.
 
-mod common;
-
-use common::{list, number, ok};
+use crate::common::{list, number, ok};
 use serde_json::{Value, json};
 
 fn summary(file: &str, kernel: &str) -> Value {
@@ -87,7 +85,7 @@ fn twins_stay_apart_and_printf_is_on_its_own_line() {
 #[test]
 fn lines_equal_nvdisasms_except_that_helpers_have_none() {
     let dumped = ok("dump testdata/mesh.cubin").records();
-    let oracle = std::fs::read_to_string(common::testdata("oracles/mesh-lines.txt")).unwrap();
+    let oracle = std::fs::read_to_string(crate::common::testdata("oracles/mesh-lines.txt")).unwrap();
     let (mut function, mut place, mut compared) = (&Value::Null, None, 0);
     for line in oracle.lines() {
         match u64::from_str_radix(line, 16) {
@@ -114,7 +112,7 @@ fn registers_and_stack_equal_cuobjdumps() {
     let files = ["mesh", "calls", "causes", "memory", "linked", "regions"]
         .map(|name| format!("testdata/{name}.cubin"));
     let ours = ok(&format!("summary --format json {}", files.join(" "))).records();
-    let oracle = std::fs::read_to_string(common::testdata("oracles/resources.txt")).unwrap();
+    let oracle = std::fs::read_to_string(crate::common::testdata("oracles/resources.txt")).unwrap();
     let words: Vec<&str> = oracle.split_whitespace().collect();
     assert_eq!(words.len(), 5 * ours.len());
     for [_, symbol, registers, stack, _] in words.as_chunks().0 {

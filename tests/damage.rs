@@ -1,12 +1,10 @@
 //! Damaged input, and input past a limit.
 
-mod common;
-
 use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use common::{Run, command, testdata};
+use crate::common::{Run, command, testdata};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -1,7 +1,7 @@
 //! The decoder against answers that nvdisasm gave for our own kernels, and against random words.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -10,7 +10,7 @@ use sasslens::program::{Detail, Options, Program};
 use sasslens::sass::Decoder;
 
 fn testdata(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata").join(name)
+    crate::common::testdata(name)
 }
 
 fn rows(name: &str) -> Vec<Vec<String>> {

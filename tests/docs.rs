@@ -1,12 +1,10 @@
 //! Runs the `sasslens` commands that the manual shows, and compares the output that it shows.
 
-mod common;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use common::{Run, root, testdata};
+use crate::common::{Run, root, testdata};
 
 /// The files that examples name, and the test data that stands in for each.
 const STAND_INS: [(&str, &str); 8] = [

@@ -1,10 +1,8 @@
 //! Every producer of cubins and every container of them, and input that is neither.
 
-mod common;
-
 use std::fs;
 
-use common::{list, number, ok, sasslens, testdata};
+use crate::common::{list, number, ok, sasslens, testdata};
 use serde_json::{Value, json};
 
 /// The stacks in a file, outermost frame first.

@@ -1,7 +1,5 @@
 //! Occupancy against NVIDIA's calculator, `cuda_occupancy.h`.
 
-mod common;
-
 use std::fs::File;
 
 use sasslens::analysis::occupancy::{Chip, Demand};
@@ -9,7 +7,7 @@ use sasslens::model::Arch;
 
 #[test]
 fn blocks_equal_the_calculators_over_a_grid() {
-    let file = File::open(common::testdata("oracles/occupancy.txt.gz")).unwrap();
+    let file = File::open(crate::common::testdata("oracles/occupancy.txt.gz")).unwrap();
     let grid = std::io::read_to_string(flate2::read::GzDecoder::new(file)).unwrap();
     let mut compared = 0;
     for line in grid.lines() {
@@ -31,8 +29,9 @@ fn blocks_equal_the_calculators_over_a_grid() {
 
 #[test]
 fn the_assumed_block_size_is_shown_and_can_be_set() {
-    let annotate =
-        |flags: &str| common::ok(&format!("annotate testdata/mesh.cubin -k cell_flux<false> {flags}")).stdout;
+    let annotate = |flags: &str| {
+        crate::common::ok(&format!("annotate testdata/mesh.cubin -k cell_flux<false> {flags}")).stdout
+    };
     assert!(annotate("").contains("56% occupancy (48 would give 62%)\n  9 blocks of 128 threads (assumed"));
     assert!(annotate("--block-size 256").contains(
         "50% occupancy (48 would give 62%)\n  4 blocks of 256 threads (as given), limited by registers"

@@ -1,11 +1,9 @@
 //! Where output goes, and what it looks like there.
 
-mod common;
-
 use std::fs;
 use std::process::Stdio;
 
-use common::{Run, command, ok, sasslens, testdata};
+use crate::common::{Run, command, ok, sasslens, testdata};
 
 const ANNOTATE: [&str; 4] = ["annotate", "testdata/mesh.cubin", "-k", "false"];
 

@@ -1,14 +1,12 @@
 //! What `sasslens record` and `sasslens doctor` do around the program, which needs no GPU.
 
-mod common;
-
 use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use common::Run;
+use crate::common::Run;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
@@ -24,7 +22,7 @@ int main(void) {
 "#;
 
 fn sasslens(folder: &Path, arguments: &[&str]) -> Command {
-    let mut command = common::command();
+    let mut command = crate::common::command();
     command.args(arguments).current_dir(folder).env("CUDA_VISIBLE_DEVICES", "").env("PATH", "/usr/bin:/bin");
     command
 }
@@ -124,7 +122,7 @@ fn an_earlier_capture_is_kept_and_not_passed_off_as_new() {
 #[test]
 fn sources_are_added_unless_declined() {
     let folder = folder();
-    let bare = common::testdata("recordings/mesh.node1.rank0.capture");
+    let bare = crate::common::testdata("recordings/mesh.node1.rank0.capture");
     let (source, secret) = (folder.path().join("mesh.cu"), folder.path().join("geom.cuh"));
     fs::write(&source, "// code").unwrap();
     fs::write(folder.path().join("secret.pem"), "key").unwrap();
@@ -136,8 +134,8 @@ fn sources_are_added_unless_declined() {
     while let Some(at) = memchr::memmem::find(&cubin, old) {
         cubin[at..at + old.len()].copy_from_slice(new);
     }
-    let frame = sasslens_inject::frames::encode([sasslens_inject::records::Entry::Cubin(cubin)]);
-    fs::write(folder.path().join("made"), [sasslens_inject::frames::header(), frame].concat()).unwrap();
+    let frame = sasslens_capture::frames::encode([sasslens_capture::records::Entry::Cubin(cubin)]);
+    fs::write(folder.path().join("made"), [sasslens_capture::frames::header(), frame].concat()).unwrap();
 
     let sources_with = |options: &[&str]| {
         let script =

@@ -1,7 +1,5 @@
 //! Records real programs. Needs a GPU, nvcc, mpirun and a python3 with PyTorch and Triton, so run it with
-//! `cargo test --release --test record_gpu -- --ignored`. The captures stay in target/tmp/record_gpu.
-
-mod common;
+//! `cargo test --release --test all record_gpu:: -- --ignored`. The captures stay in target/tmp/record_gpu.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -37,7 +35,7 @@ fn run(name: &str, script: &str) -> Run {
         .args(["60", "bash", "-ec", &format!("{BUILD_SCENARIOS}\n{script}")])
         .env("SASSLENS", env!("CARGO_BIN_EXE_sasslens"))
         .env("RECORD", concat!(env!("CARGO_BIN_EXE_sasslens"), " record -o run.capture"))
-        .env("SOURCES", concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/src/gpu"))
+        .env("SOURCES", concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata/src/gpu"))
         .env("NVCC", "nvcc -arch=native -lineinfo")
         .current_dir(&folder)
         .output()
@@ -59,7 +57,8 @@ impl Run {
     fn captures<const N: usize>(&self) -> [Recording; N] {
         let read = |path: &PathBuf| sasslens::capture::read(&fs::read(path).unwrap()).unwrap();
         assert_eq!(self.paths.len(), N, "{:?}", self.paths);
-        let annotated = common::Run::of(common::command().args(["annotate", "--all"]).args(&self.paths));
+        let annotated =
+            crate::common::Run::of(crate::common::command().args(["annotate", "--all"]).args(&self.paths));
         assert!(annotated.code == Some(0) && annotated.stdout.contains("registers"), "{}", annotated.stderr);
         self.paths.iter().map(read).collect::<Vec<_>>().try_into().unwrap()
     }

@@ -1,11 +1,9 @@
 //! What the HTML report holds. tests/browser drives it.
 
-mod common;
-
 use std::fs;
 
+use crate::common::{list, number, ok, sasslens, testdata};
 use base64::prelude::*;
-use common::{list, number, ok, sasslens, testdata};
 use sasslens::explain::{self, Values};
 use sasslens::model::Function;
 use sasslens::program::{Detail, Options, Program};

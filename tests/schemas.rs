@@ -1,11 +1,9 @@
 //! Each JSON output against the schema that `sasslens generate schema` gives for it.
 
-mod common;
-
 use std::fs;
 use std::process::Command;
 
-use common::{Run, ok};
+use crate::common::{Run, ok};
 
 const INPUTS: [&str; 2] = [
     "testdata/calls.cubin testdata/memory.cubin testdata/unlinked.cubin testdata/regions.cubin testdata/producers/sm_61.cubin",

@@ -1,11 +1,9 @@
 //! Finding source files, and showing them however they were saved.
 
-mod common;
-
 use std::fs;
 use std::path::Path;
 
-use common::{Run, command, testdata};
+use crate::common::{Run, command, testdata};
 
 /// Annotates the mesh with its sources in `folder`, and with no other copy of them in reach.
 fn annotate(folder: &Path, flags: &[&str]) -> Run {

@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
+use sasslens_capture::frames::{self, Frame};
 use sasslens_fuzz::*;
-use sasslens_inject::frames::{self, Frame};
 
 /// Larger records are the cubin and the sources, which other targets cover.
 const LARGEST_RECORD: usize = 8 << 10;

@@ -9,10 +9,10 @@ use sasslens::explain::{Values, allocation};
 use sasslens::listing::Listing;
 use sasslens::model::Function;
 use sasslens::program::{Detail, Options, Program};
-use sasslens::render::page::Page;
-use sasslens::render::{self, CallsSection, ListingView, json};
 use sasslens::summary::Summary;
 use sasslens::{disassembly, inlining};
+use sasslens_cli::render::page::Page;
+use sasslens_cli::render::{self, CallsSection, ListingView, json};
 
 static ONE_THREAD: LazyLock<rayon::ThreadPool> =
     LazyLock::new(|| rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build().unwrap());

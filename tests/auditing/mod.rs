@@ -1,7 +1,5 @@
 //! A project's folder, with its own baseline and configuration.
 
-#![allow(dead_code, reason = "each test file uses its own part")]
-
 use std::fs;
 use std::path::PathBuf;
 

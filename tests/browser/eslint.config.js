@@ -19,7 +19,7 @@ export default [
       ],
     },
   },
-  { files: ["src/**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["crates/**/*.js"], languageOptions: { globals: globals.browser } },
   // Some of the tests' functions run in the page.
   { files: ["tests/**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -1,7 +1,5 @@
 //! Runs the built command as a user would, from the repository's root.
 
-#![allow(dead_code, reason = "each test file uses its own part")]
-
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,7 +13,7 @@ pub struct Run {
 }
 
 pub fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in crates/")
 }
 
 pub fn testdata(name: &str) -> PathBuf {

@@ -19,7 +19,10 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let testdata = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata");
     shell(&testdata, &format!("mkdir -p {BUILD_FOLDER} && cp -Rp src/. {BUILD_FOLDER}"))?;
-    let recipes = fs::read_to_string(testdata.join("recipes.txt"))?;
+    let mut lists =
+        fs::read_dir(testdata.join("recipes"))?.map(|list| Ok(list?.path())).collect::<Result<Vec<_>>>()?;
+    lists.sort();
+    let recipes = lists.iter().map(fs::read_to_string).collect::<Result<String, _>>()?;
     for (file, command) in
         recipes.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(':'))
     {
@@ -41,7 +44,7 @@ fn shell(folder: &Path, command: &str) -> Result<()> {
     let status = shell.status().context("cannot run sh")?;
     ensure!(
         status.success(),
-        "`{}` failed; testdata/recipes.txt lists the tools that it needs",
+        "`{}` failed; testdata/recipes/analysis.txt lists the tools that it needs",
         command.trim()
     );
     Ok(())

@@ -5,8 +5,8 @@ use std::fs;
 use anyhow::{Context, Result};
 use prost::Message;
 use prost::bytes::Buf;
-use sasslens_inject::frames::{self, Frame};
-use sasslens_inject::records::{Entry, Process};
+use sasslens_capture::frames::{self, Frame};
+use sasslens_capture::records::{Entry, Process};
 
 use super::{Binary, Shell, testdata};
 

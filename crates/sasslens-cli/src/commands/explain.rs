@@ -1,0 +1,88 @@
+//! `sasslens explain`: the values in the registers.
+
+use std::path::PathBuf;
+
+use crate::render::{self, json, names};
+use rayon::prelude::*;
+use sasslens::Error;
+use sasslens::explain::{Values, allocation, busiest_at};
+use sasslens::model::Function;
+use sasslens::program::{Detail, Program};
+
+use super::output::{Output, TextOrJson};
+use super::pick::Pick;
+use super::selection::{INPUT_HELP, Selection};
+
+const EXAMPLES: &str = "\
+Examples:
+  sasslens explain app -k cell_flux
+  sasslens explain app --at geom.cuh:19";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[arg(required = true, value_name = "INPUT", help = INPUT_HELP)]
+    inputs: Vec<PathBuf>,
+    /// Explain this line's highest count, and not the kernel's peak
+    #[arg(long, value_name = "FILE:LINE", value_parser = place)]
+    at: Option<(PathBuf, u32)>,
+    #[arg(long, default_value = "text")]
+    format: TextOrJson,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    pick: Pick,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn run(args: &Args) -> Result<(), Error> {
+    args.output.spare(&args.inputs)?;
+    args.selection.with_program(&args.inputs, |program| {
+        let functions = select(args, program)?;
+        let explain = |function: &Function| {
+            let at_peak = || function.liveness.as_ref().ok().map(|liveness| liveness.peak_index);
+            let index = args
+                .at
+                .as_ref()
+                .map_or_else(at_peak, |(file, line)| busiest_at(function, file, *line))
+                .unwrap_or(0);
+            function.frames.stack(index).for_each(|frame| program.sources.check(frame));
+            (index, Values::new(function, &program.sources).at(index), allocation(function, index))
+        };
+        let explained: Vec<_> = functions.par_iter().map(explain).collect();
+        let all = functions.iter().zip(&explained);
+        if args.format == TextOrJson::Json {
+            return args.output.write_all(all.map(|(function, (index, values, shares))| {
+                json::line(&json::Explanation::of(function, *index, values, shares))
+            }));
+        }
+        let mut page = args.output.page();
+        for ((function, (index, values, shares)), name) in all.zip(names::apart(&functions)) {
+            render::explain(&mut page, function, &name, *index, values, shares);
+        }
+        if functions.is_empty() { Ok(()) } else { args.output.show(page.text()) }
+    })
+}
+
+/// A line picks the kernels that have code from it.
+fn select(args: &Args, program: &Program) -> Result<Vec<Function>, Error> {
+    let mut candidates = program.candidates()?;
+    if let Some((file, line)) = &args.at {
+        let mut has_line =
+            program.map(Detail::FRAMES, |function| busiest_at(&function, file, *line).is_some())?.into_iter();
+        candidates.retain(|_| has_line.next() == Some(true));
+        if candidates.is_empty() {
+            return Err(Error::new(format!(
+                "no instruction comes from {}:{line}; `sasslens annotate` shows the lines that have some, and a library's lines need --unfold",
+                file.display()
+            )));
+        }
+    }
+    args.pick.among(&candidates, program, Detail::FRAMES, args.format, &args.output)
+}
+
+fn place(text: &str) -> Result<(PathBuf, u32), &'static str> {
+    let parsed = text.rsplit_once(':').and_then(|(file, line)| Some((file.into(), line.parse().ok()?)));
+    parsed.ok_or("write it as FILE:LINE, such as mesh.cu:18")
+}

@@ -1,0 +1,188 @@
+//! Where results go: a file that is replaced whole, a pager or stdout. Warnings and errors go to stderr.
+
+use std::env;
+use std::fmt::Display;
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::render::page::{Page, printable, style};
+use anstream::{AutoStream, ColorChoice};
+use anstyle::Style;
+use sasslens::Error;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// Write to this file, and not to stdout
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// When to use colour; `auto` heeds NO_COLOR
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    color: clap::ColorChoice,
+    /// Do not pass long output through a pager
+    #[arg(long)]
+    no_pager: bool,
+}
+
+/// The formats of a command that has no others.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum TextOrJson {
+    Text,
+    Json,
+}
+
+/// Why writing stopped.
+pub enum Stop {
+    Writing(io::Error),
+    Answering(Error),
+}
+
+impl From<io::Error> for Stop {
+    fn from(cause: io::Error) -> Self {
+        Self::Writing(cause)
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Answering(error)
+    }
+}
+
+impl Output {
+    pub fn spare(&self, inputs: &[PathBuf]) -> Result<(), Error> {
+        self.output.as_ref().map_or(Ok(()), |output| spare(output, inputs))
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.output.is_none() && io::stdout().is_terminal()
+    }
+
+    pub fn is_colored(&self) -> bool {
+        let (choice, is_colored) = match self.color {
+            clap::ColorChoice::Always => (ColorChoice::Always, true),
+            clap::ColorChoice::Never => (ColorChoice::Never, false),
+            clap::ColorChoice::Auto => (
+                ColorChoice::Auto,
+                self.output.is_none() && AutoStream::choice(&io::stdout()) != ColorChoice::Never,
+            ),
+        };
+        choice.write_global();
+        is_colored
+    }
+
+    /// An empty page, as wide as COLUMNS or the terminal. Text for a file or a pipe is not wrapped otherwise.
+    pub fn page(&self) -> Page {
+        let terminal =
+            || terminal_size::terminal_size().filter(|_| self.is_terminal()).map(|(width, _)| width.0.into());
+        Page::new(
+            env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).or_else(terminal),
+            self.is_colored(),
+        )
+    }
+
+    /// Text for a person, which goes through a pager on a terminal.
+    pub fn show(&self, text: &str) -> Result<(), Error> {
+        let pager =
+            env::var("SASSLENS_PAGER").or_else(|_| env::var("PAGER")).unwrap_or_else(|_| "less".into());
+        let wants_pager = self.is_terminal() && !self.no_pager && !pager.is_empty();
+        if wants_pager && page_through(&pager, text) {
+            Ok(())
+        } else {
+            self.write(|out| out.write_all(text.as_bytes()))
+        }
+    }
+
+    pub fn write<E: Into<Stop>>(
+        &self,
+        write: impl FnOnce(&mut dyn Write) -> Result<(), E>,
+    ) -> Result<(), Error> {
+        write_to(self.output.as_deref(), write)
+    }
+
+    pub fn write_all(&self, pieces: impl IntoIterator<Item = Vec<u8>>) -> Result<(), Error> {
+        self.write(|out| pieces.into_iter().try_for_each(|piece| out.write_all(&piece)))
+    }
+}
+
+/// Refuses to replace a file that is being read.
+pub fn spare(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+    let Ok(output) = output.canonicalize() else { return Ok(()) };
+    match inputs.iter().find(|input| input.canonicalize().is_ok_and(|input| input == output)) {
+        Some(input) => Err(Error::new(format!("{} is an input; give -o another file", input.display()))),
+        None => Ok(()),
+    }
+}
+
+/// Writes to a file, or to stdout. A reader that has seen enough is no error.
+pub fn write_to<E: Into<Stop>>(
+    path: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), E>,
+) -> Result<(), Error> {
+    let buffered = |out: &mut dyn Write| {
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        write(&mut out).map_err(E::into)?;
+        Ok(out.flush()?)
+    };
+    let written = match path {
+        Some(path) => replace(path, buffered),
+        None => buffered(&mut io::stdout().lock()),
+    };
+    match written {
+        Err(Stop::Answering(error)) => Err(error),
+        Err(Stop::Writing(cause)) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::writing(path.unwrap_or(Path::new("stdout")), &cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The old file stays until the new one is complete. A device or a pipe can only be written to.
+fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Stop>) -> Result<(), Stop> {
+    let old = fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return write(&mut File::options().write(true).open(path)?);
+    }
+    let path = if old.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
+    let permissions = old.map_or(Permissions::from_mode(0o666), |old| old.permissions());
+    let folder = path.parent().unwrap_or(&path).canonicalize()?;
+    let mut new =
+        tempfile::Builder::new().prefix(".sasslens-").permissions(permissions).tempfile_in(folder)?;
+    write(new.as_file_mut())?;
+    new.as_file().sync_all()?;
+    new.persist(path).map(drop).map_err(|failure| failure.error.into())
+}
+
+/// Returns false if there is no such pager.
+fn page_through(pager: &str, text: &str) -> bool {
+    const NOT_FOUND: i32 = 127;
+    let mut command = Command::new("sh");
+    let script = format!(
+        "command -v {} >/dev/null || exit {NOT_FOUND}; {pager}",
+        pager.split(' ').next().unwrap_or(pager)
+    );
+    command
+        .args(["-c", &script])
+        .stdin(Stdio::piped())
+        .env("LESS", env::var_os("LESS").unwrap_or("FRX".into()));
+    let Ok(mut child) = command.spawn() else { return false };
+    // Quitting the pager early closes the pipe.
+    _ = child.stdin.take().map(|mut pipe| pipe.write_all(text.as_bytes()));
+    child.wait().is_ok_and(|status| status.code() != Some(NOT_FOUND))
+}
+
+pub fn warning(text: impl Display) {
+    say("warning", style::NOTABLE.bold(), text);
+}
+
+pub fn error(text: impl Display) {
+    say("error", style::BAD.bold(), text);
+}
+
+fn say(level: &str, style: Style, text: impl Display) {
+    let lines: Vec<String> = text.to_string().lines().map(printable).collect();
+    _ = writeln!(anstream::stderr(), "{style}{level}:{style:#} {}", lines.join("\n"));
+}

@@ -1,0 +1,42 @@
+//! What this machine offers for recording, found by trying it as the injected library would.
+
+use std::path::{Path, PathBuf};
+
+use sasslens_inject::probe::{self, Probe};
+
+use sasslens::capture;
+use sasslens::error::Result;
+use sasslens::model::{Caveat, Device};
+
+/// Each fault says what to do about it.
+pub struct Machine {
+    /// The newest CUDA release that the driver supports, such as (13, 0). `None` without a driver.
+    pub driver: Option<(u32, u32)>,
+    pub cupti: Result<PathBuf, String>,
+    pub gpus: Result<Vec<Gpu>, String>,
+}
+
+pub struct Gpu {
+    pub device: Device,
+    /// Whether it can be sampled now. `None` if that could not be tried.
+    pub sampling: Option<Result<(), Caveat>>,
+}
+
+impl Machine {
+    pub fn examine(cupti: Option<&Path>) -> Result<Self> {
+        let probe = Probe::new(&super::cupti_settings(cupti, None)?);
+        let examine = |device: sasslens_capture::records::Device| Gpu {
+            sampling: probe.as_ref().ok().map(|probe| probe.sample(device.ordinal).map_err(capture::caveat)),
+            device: capture::device(device),
+        };
+        Ok(Self {
+            driver: probe::driver_version().map(|version| (version / 1000, version % 1000 / 10)),
+            gpus: probe::devices().map(|devices| devices.into_iter().map(examine).collect()),
+            cupti: probe.map(|probe| probe.cupti_path().to_owned()),
+        })
+    }
+
+    pub fn can_sample(&self) -> bool {
+        self.gpus.iter().flatten().any(|gpu| gpu.sampling == Some(Ok(())))
+    }
+}

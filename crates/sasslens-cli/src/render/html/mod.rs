@@ -1,0 +1,66 @@
+//! One page that works offline: a fixed script and style, and the report as data.
+//!
+//! No text of the user's is ever written as markup. It travels as JSON, and the script makes text nodes of it.
+//! `script/types.d.ts` describes that JSON.
+
+mod assets;
+mod code;
+mod details;
+mod embed;
+mod findings;
+mod overview;
+mod sources;
+mod tree;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use sasslens::audit;
+use sasslens::program::Program;
+use sasslens::report::{Kernel, Report};
+
+/// A function's details, compressed. The page unpacks them when they are first shown.
+pub struct Stored {
+    packed: String,
+    has_nvdisasm_text: bool,
+    has_all_values: bool,
+}
+
+pub fn store(kernel: &Kernel) -> Stored {
+    let counted = kernel.function.code().filter_map(|index| kernel.function.count_at(index)).count();
+    Stored {
+        packed: embed::packed(&details::Details::of(kernel)),
+        has_nvdisasm_text: kernel.disassembly.is_some(),
+        has_all_values: kernel.values.points.len() == counted,
+    }
+}
+
+pub struct Document<'a> {
+    pub inputs: &'a [PathBuf],
+    pub program: &'a Program,
+    pub report: &'a Report<Stored>,
+    pub audit: Option<&'a audit::Report>,
+}
+
+impl Document<'_> {
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (script, style) = (assets::script(), assets::style());
+        write!(
+            out,
+            include_str!("head.html"),
+            script_hash = embed::hash(&script),
+            style_hash = embed::hash(&style),
+            version = env!("CARGO_PKG_VERSION"),
+            style = style,
+        )?;
+        let mut data =
+            |id: &str, text: &str| writeln!(out, r#"<script type="text/plain" id="{id}">{text}</script>"#);
+        data("overview", &embed::packed(&overview::Overview::of(self)))?;
+        data("sources", &embed::readable(&sources::files(&self.report.excerpts)))?;
+        for (row, details) in self.report.details.iter().enumerate() {
+            details.iter().try_for_each(|details| data(&format!("details-{row}"), &details.packed))?;
+        }
+        writeln!(out, r#"<script type="module">{script}</script>"#)?;
+        writeln!(out, "</body>\n</html>")
+    }
+}

@@ -1,0 +1,98 @@
+//! Everything about one function, per instruction.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::parts::{Frame, stack};
+use sasslens::model::{self, Function, RegisterFile, RegisterSet, Stalls, TrafficClass};
+use sasslens::summary::Summary;
+
+/// One line of `sasslens dump`.
+#[derive(Serialize, JsonSchema)]
+pub struct Dump<'a> {
+    #[serde(flatten)]
+    summary: Summary,
+    /// The whole section, with its copied callees and its padding.
+    instructions: Vec<Instruction<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Instruction<'a> {
+    offset: u32,
+    mnemonic: Option<&'static str>,
+    /// Such as `R4`, `P0`, `UR5` or `UP0`.
+    reads: Option<Vec<String>>,
+    writes: Option<Vec<String>>,
+    /// The numbers of the live registers. In a copied callee: those live for any of its callers.
+    live: Option<Vec<u8>>,
+    /// At a call, the peak inside it. Null also where nothing can run.
+    live_count: Option<u16>,
+    nvdisasm_count: Option<u16>,
+    /// Innermost first.
+    frames: Vec<Frame<'a>>,
+    traffic: Option<TrafficClass>,
+    /// By stall reason, at the address that the GPU reported.
+    #[schemars(with = "Option<BTreeMap<String, u64>>")]
+    samples: Option<Stalls>,
+    /// What its scoreboard stalls waited for.
+    waits: Vec<Wait>,
+    /// How many warps ran it.
+    executed: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Wait {
+    offset: u32,
+    samples: u64,
+    /// A long scoreboard, as opposed to a short one.
+    long: bool,
+}
+
+impl<'a> Dump<'a> {
+    pub fn of(function: &'a Function) -> Self {
+        let mut instructions: Vec<_> =
+            (0..function.instructions.len()).map(|index| Instruction::of(function, index)).collect();
+        for wait in function.samples.iter().flat_map(|samples| &samples.waits) {
+            instructions[wait.waiter].waits.push(Wait {
+                offset: function.offset(wait.producer),
+                samples: wait.samples,
+                long: wait.is_long,
+            });
+        }
+        Self { summary: Summary::of(function), instructions }
+    }
+}
+
+impl<'a> Instruction<'a> {
+    fn of(function: &'a Function, index: usize) -> Self {
+        let known = Some(&function.instructions[index]).filter(|instruction| !instruction.is_unknown());
+        let names = |registers: fn(&model::Instruction, RegisterFile) -> RegisterSet| {
+            let in_file = |file: RegisterFile| {
+                known
+                    .map(|known| registers(known, file))
+                    .unwrap_or_default()
+                    .iter()
+                    .map(move |number| format!("{}{number}", file.prefix()))
+            };
+            known.map(|_| RegisterFile::ALL.into_iter().flat_map(in_file).collect())
+        };
+        Self {
+            offset: function.offset(index),
+            mnemonic: known.map(|instruction| instruction.mnemonic),
+            reads: names(model::Instruction::reads),
+            writes: names(model::Instruction::writes),
+            live: function.liveness.as_ref().ok().map(|liveness| liveness.live[index].iter().collect()),
+            live_count: function.count_at(index),
+            nvdisasm_count: function.nvdisasm_counts.get(index).copied(),
+            frames: stack(function, function.frames.innermost_at(index)),
+            traffic: function.traffic_at(index).map(|traffic| traffic.class),
+            samples: function.sampled().map(|samples| {
+                samples.recorded.samples.get(&function.offset(index)).cloned().unwrap_or_default()
+            }),
+            waits: Vec::new(),
+            executed: function.executed_at(index),
+        }
+    }
+}

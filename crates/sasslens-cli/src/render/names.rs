@@ -1,0 +1,60 @@
+//! Short names for a list of functions, in which no two look alike.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use sasslens::demangle::shorten_apart;
+use sasslens::model::{Arch, Function};
+use sasslens::program::Candidate;
+use sasslens::summary::Summary;
+
+const CUBIN_DIGITS: usize = 6;
+
+pub struct Named<'a> {
+    pub label: &'a str,
+    pub arch: Arch,
+    pub file: &'a str,
+    /// The hash of its cubin. Empty where that is not known.
+    pub cubin: String,
+}
+
+/// Functions with the same name and architecture get their file, or else their cubin's hash. Both are the same in
+/// every command. A number, the last resort, is not.
+pub fn apart<'a>(functions: impl IntoIterator<Item = impl Into<Named<'a>>>) -> Vec<String> {
+    let functions: Vec<Named> = functions.into_iter().map(Into::into).collect();
+    let mut names = shorten_apart(&functions.iter().map(|function| function.label).collect::<Vec<_>>());
+    let mut alike = FxHashMap::<_, Vec<usize>>::default();
+    for (index, (name, function)) in names.iter().zip(&functions).enumerate() {
+        alike.entry((name.clone(), function.arch)).or_default().push(index);
+    }
+    for group in alike.into_values().filter(|group| group.len() > 1) {
+        let tags = |tag: fn(&Named) -> String| {
+            let tags: Vec<String> = group.iter().map(|&index| tag(&functions[index])).collect();
+            (FxHashSet::from_iter(&tags).len() == tags.len()).then_some(tags)
+        };
+        let tags = tags(|function| function.file.into())
+            .or_else(|| tags(|function| function.cubin.chars().take(CUBIN_DIGITS).collect()))
+            .unwrap_or_else(|| (1..=group.len()).map(|number| number.to_string()).collect());
+        group.iter().zip(tags).for_each(|(&index, tag)| names[index] += &format!(" [{tag}]"));
+    }
+    names
+}
+
+impl<'a> From<&'a Function> for Named<'a> {
+    fn from(function: &'a Function) -> Self {
+        let module = &function.module;
+        Self { label: &function.label, arch: module.arch, file: &module.origin, cubin: module.id.to_string() }
+    }
+}
+
+impl<'a> From<&'a Summary> for Named<'a> {
+    fn from(row: &'a Summary) -> Self {
+        Self { label: &row.name, arch: row.arch, file: &row.file, cubin: row.cubin.clone() }
+    }
+}
+
+impl<'a> From<&'a Candidate> for Named<'a> {
+    fn from(candidate: &'a Candidate) -> Self {
+        let Candidate { label, arch, origin, cubin_id, .. } = candidate;
+        Self { label, arch: *arch, file: origin, cubin: cubin_id.to_string() }
+    }
+}

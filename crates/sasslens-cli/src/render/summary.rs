@@ -1,0 +1,128 @@
+//! One row for each kernel.
+
+use std::collections::BTreeSet;
+
+use super::page::{Line, Page, style};
+use super::table::{Align::*, Table, cell, count, known};
+use super::words::{self, percent};
+use sasslens::model::{BlockSource, FunctionKind, Limiter, TrafficClass};
+use sasslens::summary::Summary;
+
+/// The first of `all` are shown, as many as there are `names`. `lost` samples are in none of them.
+pub fn summary(page: &mut Page, all: &[Summary], names: &[String], lost: u64) {
+    let rows = &all[..names.len()];
+    let samples: u64 = all.iter().filter_map(Summary::samples).fold(lost, u64::saturating_add);
+    let columns = [
+        ("arch", Left),
+        ("regs", Right),
+        ("peak", Right),
+        ("spill st/ld", Right),
+        ("stack", Right),
+        ("calls", Right),
+        ("spikes", Right),
+        ("occupancy", Left),
+        ("samples", Right),
+        ("mean live", Right),
+        ("top stall", Left),
+        ("kernel", Left),
+    ];
+    let mut table = Table::titled(&columns).sparing(&["mean live", "calls", "top stall", "spikes", "stack"]);
+    for (row, name) in rows.iter().zip(names) {
+        let recorded = row.recorded.as_ref();
+        table.row([
+            Line::styled(row.arch, style::FAINT),
+            known(row.registers.map(|count| format!("{count}{}", if row.linked { "" } else { "+" }))),
+            known(
+                row.peak_live
+                    .map(|peak| format!("{}{peak}", if row.peak_estimated == Some(true) { "~" } else { "" })),
+            ),
+            spills(row),
+            if row.stack_unbounded {
+                Line::styled("∞", style::NOTABLE)
+            } else {
+                row.stack_bytes.map_or(known(row.stack_bytes), count)
+            },
+            count(row.calls.len() as u64),
+            count(row.spikes() as u64),
+            occupancy(row),
+            cell(row.samples().map(|own| percent(own, samples))),
+            cell(recorded.and_then(|recorded| recorded.weighted_live).map(f64::round)),
+            cell(recorded.map(|recorded| words::top_stalls(&recorded.stalls, 1, words::stall))),
+            Line::plain(name)
+                .with(if row.kind == FunctionKind::Function { " (function)" } else { "" }, style::FAINT),
+        ]);
+    }
+    if lost > 0 {
+        let before = columns.iter().take_while(|(title, _)| *title != "samples").map(|_| Line::default());
+        table
+            .row(before.chain([Line::plain(percent(lost, samples)), Line::styled("(lost)", style::NOTABLE)]));
+    }
+    table.write(page);
+    page.gap();
+    notes(all, rows).into_iter().for_each(|note| page.line(Line::styled(note, style::FAINT)));
+}
+
+fn spills(row: &Summary) -> Line {
+    let shared = row
+        .traffic
+        .get(&TrafficClass::SharedSpill)
+        .map(|total| format!(" +{}/{} shared", total.store_bytes, total.load_bytes));
+    match (row.spill_store_bytes, row.spill_load_bytes, shared) {
+        (Some(0), Some(0), None) => Line::default(),
+        (Some(stores), Some(loads), shared) => {
+            Line::styled(format_args!("{stores}/{loads}{}", shared.unwrap_or_default()), style::BAD)
+        }
+        _ => known(None::<u32>),
+    }
+}
+
+fn occupancy(row: &Summary) -> Line {
+    let Some(occupancy) = row.occupancy else { return Line::default() };
+    let assumed = if occupancy.block_source == BlockSource::Assumed { "*" } else { " " };
+    let limit = match (occupancy.next_step, occupancy.limiter) {
+        (Some(step), _) => format!(" {:.0}% at {}", step.percent, step.registers),
+        (None, Limiter::Warps) => String::new(),
+        (None, limiter) if occupancy.percent < 100.0 => format!(" {}", words::limiter(limiter)),
+        _ => String::new(),
+    };
+    Line::plain(format_args!("{:>3.0}%{assumed}", occupancy.percent)).with(limit, style::FAINT)
+}
+
+pub(super) fn notes(all: &[Summary], rows: &[Summary]) -> Vec<String> {
+    let shown = if rows.len() < all.len() { format!(", {} shown", rows.len()) } else { String::new() };
+    let spilling = all.iter().filter(|row| row.traffic.keys().any(|class| class.is_spill())).count();
+    let spiking = all.iter().filter(|row| row.spikes() > 0).count();
+    let unknown = all.iter().filter(|row| !row.decoded || row.spill_store_bytes.is_none()).count();
+    let unknown = if unknown > 0 { format!(", {unknown} not fully known") } else { String::new() };
+    let mut notes = vec![format!(
+        "{}{shown}: {spilling} with spills, {spiking} with call spikes{unknown}",
+        words::kernels_and_functions(all.iter().map(|row| row.kind))
+    )];
+
+    let occupancies = || rows.iter().filter_map(|row| row.occupancy);
+    let assumed: BTreeSet<u32> = occupancies()
+        .filter(|each| each.block_source == BlockSource::Assumed)
+        .map(|each| each.block_threads)
+        .collect();
+    notes.extend(
+        assumed
+            .first()
+            .map(|threads| format!("* for blocks of {threads} threads; --block-size sets another size")),
+    );
+    let step = occupancies().find_map(|each| each.next_step);
+    notes.extend(step.map(|step| {
+        format!("{:.0}% at {}: the occupancy that {1} registers would give", step.percent, step.registers)
+    }));
+    let any = |test: fn(&Summary) -> bool, note: &str| rows.iter().any(test).then(|| note.to_owned());
+    notes.extend(any(
+        |row| row.peak_estimated == Some(true),
+        "~ an estimate, since a callee's code is not in the cubin",
+    ));
+    notes.extend(any(|row| !row.linked, "+ before linking, which may raise it"));
+    notes.extend(any(|row| row.stack_unbounded, "∞ unbounded, because of recursion"));
+    notes.extend(any(
+        |row| !row.regions.is_empty(),
+        "a kernel that uses setmaxnreg may have a peak above its registers",
+    ));
+    notes
+}
