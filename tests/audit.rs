@@ -249,7 +249,8 @@ fn a_recording_tells_hot_spills_and_calls_from_cold_ones() {
         let flags = format!("-A spills,loop-spills,call-spike -D {rule}");
         project.check(project.write("run.capture", capture).to_str().unwrap(), &flags, code)
     };
-    let spilling = |hot| recording("memory.cubin", "capped", hot, |function| function.traffic[0].index);
+    let spilling =
+        |hot| recording("memory.cubin", "capped", hot, |function| function.local_accesses[0].index);
     check(spilling(50), "hot-spill", 0);
     let report = check(spilling(200), "hot-spill", 1);
     assert_eq!(change(&report["findings"][0]["kernels"][0], "spill_samples").1, 20);

@@ -9,7 +9,7 @@ use proptest::test_runner::RngSeed;
 use sasslens::analysis::flow::{FlowGraph, Layout};
 use sasslens::analysis::liveness::{self, Body, CallSite, Callers};
 use sasslens::model::{
-    Access, CallTarget, Flow, Guard, INSTRUCTION_BYTES, Instruction, JumpTable, Operand, RegisterFile,
+    CallTarget, Direction, Flow, Guard, INSTRUCTION_BYTES, Instruction, JumpTable, Operand, RegisterFile,
     RegisterSet,
 };
 
@@ -177,14 +177,14 @@ fn naive(program: &Program, guards: Guards) -> BTreeMap<Vec<(usize, usize)>, Reg
 fn instruction(routine: usize, step: &Step, guards: Guards) -> Instruction {
     let operand = |file, access| move |&first: &u8| Operand { file, access, first, count: 1 };
     let (read, write) =
-        (operand(RegisterFile::General, Access::Read), operand(RegisterFile::General, Access::Write));
+        (operand(RegisterFile::General, Direction::Read), operand(RegisterFile::General, Direction::Write));
     let conditional = guards == Guards::Blind && step.guard.is_some();
     let (operands, flow) = match &step.action {
         Action::Compute { reads, writes } => {
             (writes.iter().map(write).chain(reads.iter().map(read)).collect(), Flow::Next)
         }
         Action::Compare { predicate, read: source } => {
-            (vec![operand(RegisterFile::Predicate, Access::Write)(predicate), read(source)], Flow::Next)
+            (vec![operand(RegisterFile::Predicate, Direction::Write)(predicate), read(source)], Flow::Next)
         }
         Action::Jump(target) => {
             (vec![], Flow::Branch { target: *target as u32 * INSTRUCTION_BYTES, conditional })

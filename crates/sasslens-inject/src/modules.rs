@@ -93,7 +93,7 @@ pub(crate) fn generation() -> u64 {
 pub(crate) struct Modules {
     loads: Vec<Load>,
     unloaded: Vec<(Arc<Cubin>, Instant)>,
-    origins: HashMap<(Context, Function), Origin>,
+    def_use: HashMap<(Context, Function), Origin>,
     /// For the hash of each kernel's symbol, the first cubin that had it.
     usual: HashMap<u64, CubinHash>,
     has_namesakes: bool,
@@ -115,7 +115,7 @@ impl Modules {
         let is_meant = |load: &mut Load| load.context == context && id.is_none_or(|id| id == load.id);
         self.unloaded.extend(self.loads.extract_if(.., is_meant).map(|load| (load.cubin, Instant::now())));
         // The driver reuses the handles of unloaded functions.
-        self.origins.clear();
+        self.def_use.clear();
         UNLOADS.fetch_add(1, Ordering::Relaxed);
     }
 
@@ -145,7 +145,7 @@ impl Modules {
 
     /// What [`Self::learn`] found for this function, if it has been asked.
     pub fn recall(&self, context: Context, function: Function) -> Option<Origin> {
-        self.origins.get(&(context, function)).copied()
+        self.def_use.get(&(context, function)).copied()
     }
 
     pub fn learn(
@@ -158,7 +158,7 @@ impl Modules {
         let cubin = module.and_then(|module| self.cubin_of(context, module, symbol));
         let is_usual = cubin.is_some() && cubin == self.usual_cubin(symbol);
         self.settle_library_of(function);
-        *self.origins.entry((context, function)).insert_entry(Origin { cubin, is_usual }).get()
+        *self.def_use.entry((context, function)).insert_entry(Origin { cubin, is_usual }).get()
     }
 
     /// Where a direct launch of this symbol came from, unless a note on the launch says otherwise.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
-use crate::model::{self, FunctionKind, TrafficClass};
+use crate::model::{self, FunctionKind, LocalAccessKind};
 use crate::program::{Detail, Options, Program};
 
 /// The figures of every kernel in some files.
@@ -110,13 +110,13 @@ impl Function {
         };
         let call = |call: &model::Call| Call {
             offset: function.offset(call.index),
-            callee: call.callee_name(),
-            cause: call.cause.words,
+            callee: crate::wording::callees(call),
+            cause: crate::wording::cause(call.cause),
             held: call.pressure.map(|pressure| pressure.held.len()),
             peak: call.pressure.map(|pressure| pressure.peak),
             frames: function.frames.stack(call.index).map(frame).collect(),
         };
-        let spills = function.traffic_total(TrafficClass::Spill);
+        let spills = function.local_accesses_of(LocalAccessKind::Spill);
         Self {
             name: function.label.clone(),
             symbol: function.name.symbol.clone(),

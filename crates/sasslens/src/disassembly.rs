@@ -5,7 +5,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use crate::cubin::Cubin;
-use crate::model::{Access, CallTarget, Flow, Function, Instruction};
+use crate::model::{CallTarget, Direction, Flow, Function, Instruction};
 use crate::toolkit;
 
 /// By default, our own text.
@@ -61,7 +61,7 @@ impl Disassembly {
 
 fn destination(function: &Function, index: usize) -> Option<String> {
     match (function.call_at(index), function.instructions[index].flow) {
-        (Some(call), _) => function.calls[call].callee_name(),
+        (Some(call), _) => crate::wording::callees(&function.calls[call]),
         (
             _,
             Flow::Branch { target, .. }
@@ -81,7 +81,7 @@ fn own_text(instruction: &Instruction, target: Option<String>) -> String {
         let operands = instruction.operands.iter().filter(|operand| operand.access == access);
         operands.map(ToString::to_string).collect::<Vec<_>>().join(", ")
     };
-    let (written, read) = (operands(Access::Write), operands(Access::Read));
+    let (written, read) = (operands(Direction::Write), operands(Direction::Read));
     let arrow = if written.is_empty() || read.is_empty() { "" } else { "<-" };
     let guard = instruction.guard.map(|guard| guard.to_string()).unwrap_or_default();
     let parts = [&*guard, instruction.mnemonic, &written, arrow, &read, &target.unwrap_or_default()];

@@ -26,11 +26,11 @@ pub mod inlining;
 pub mod listing;
 pub mod ncu;
 pub mod program;
-pub mod prose;
 pub mod report;
 pub mod source;
 pub mod summary;
 pub mod toolkit;
+pub mod wording;
 
 pub use api::{Analysis, Call, Frame, Function};
 pub use error::Error;

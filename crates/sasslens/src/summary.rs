@@ -42,7 +42,7 @@ pub struct Summary {
     pub shared_bytes: u32,
     pub instruction_count: usize,
     /// The classes of loads and stores that occur.
-    pub traffic: BTreeMap<TrafficClass, TrafficTotal>,
+    pub traffic: BTreeMap<LocalAccessKind, LocalAccesses>,
     pub occupancy: Option<Occupancy>,
     /// One for each limit of a kernel that uses `setmaxnreg`.
     pub regions: Vec<RegionSummary>,
@@ -116,9 +116,9 @@ pub struct Timing {
 impl Summary {
     pub fn of(function: &Function) -> Self {
         let (resources, liveness) = (function.resources, function.liveness.as_ref().ok());
-        let spills = function.traffic_total(TrafficClass::Spill);
-        let mut traffic = BTreeMap::<_, TrafficTotal>::new();
-        function.traffic.iter().for_each(|each| traffic.entry(each.class).or_default().add(each));
+        let spills = function.local_accesses_of(LocalAccessKind::Spill);
+        let mut traffic = BTreeMap::<_, LocalAccesses>::new();
+        function.local_accesses.iter().for_each(|each| traffic.entry(each.class).or_default().add(each));
         let regions = liveness.iter().flat_map(|liveness| &liveness.regions);
         Self {
             schema: SCHEMA,
@@ -181,8 +181,8 @@ impl CallSummary {
         let routine = Some(function.routine_of(call.index)).filter(|&routine| routine > 0);
         Self {
             offset: function.offset(call.index),
-            callee: call.callee_name(),
-            cause: call.cause.words,
+            callee: crate::wording::callees(call),
+            cause: crate::wording::cause(call.cause),
             within: routine.map(|routine| function.routines[routine].name.short.clone()),
             held: call.pressure.map(|pressure| pressure.held.len()),
             peak: call.pressure.map(|pressure| pressure.peak),

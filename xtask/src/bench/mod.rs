@@ -50,7 +50,7 @@ enum Benchmark {
     },
     /// `annotate`, `inlines` and `explain` on a cubin with line information, beside `nvdisasm -gi`.
     Attribution { cubin: String },
-    /// `summary -j 1` at ten times the instructions and ten times the kernels. Needs ptxas.
+    /// `summary -j 1` at ten times the instructions and ten times the kernels. LiveSet ptxas.
     Scaling,
 }
 

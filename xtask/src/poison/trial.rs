@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, anyhow, ensure};
-use sasslens::model::{Access, MemoryOperation, MemorySpace, RegisterFile, RegisterSet, Role};
+use sasslens::model::{Direction, MemoryOperation, MemorySpace, RegisterFile, RegisterSet, Role};
 
 use super::encode;
 use super::subject::{Site, Subject};
@@ -173,7 +173,7 @@ fn data_register(site: &Site) -> Option<u8> {
     let mut reads = instruction
         .operands
         .iter()
-        .filter(|each| each.file == RegisterFile::General && each.access == Access::Read);
+        .filter(|each| each.file == RegisterFile::General && each.access == Direction::Read);
     let last = reads.next_back().filter(|_| is_data)?;
     let is_address = matches!(instruction.role, Role::Memory(access) if access.address == Some(last.first));
     (!is_address).then_some(last.first + last.count - 1)

@@ -1,4 +1,4 @@
-//! Makes testdata/recordings/ on a Hopper GPU. Needs ncu, mpirun, flock and Python's ncu_report too.
+//! Makes testdata/recordings/ on a Hopper GPU. LiveSet ncu, mpirun, flock and Python's ncu_report too.
 
 use std::fs;
 

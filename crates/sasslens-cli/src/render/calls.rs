@@ -83,7 +83,7 @@ fn explain_each(page: &mut Page, function: &Function, calls: &[Explained]) {
             }
             _ => Line::default(),
         };
-        let title = Line::plain("  ").with(call.title(), style::STRONG).followed_by(mark);
+        let title = Line::plain("  ").with(sasslens::wording::call(call), style::STRONG).followed_by(mark);
         table.across(Line::default());
         table.across(title.with(
             format_args!("  {} at {}{more}", counted(group.members.len(), "call"), offsets.join(", ")),
@@ -110,7 +110,7 @@ pub(super) fn facts(function: &Function, explained: &Explained) -> Vec<(&'static
         ("nvdisasm", call.pressure.and_then(|pressure| difference(function, call, &pressure))),
         ("peak", peak(function, explained)),
         ("recorded", words::activity(function, group.instructions(function))),
-        ("advice", Some(call.cause.advice.into())),
+        ("advice", Some(sasslens::wording::advice(call.cause).into())),
     ];
     facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::page::{Line, Page, style};
 use super::words::{self, counted};
-use sasslens::model::{Function, Occupancy, Samples, Stack, TrafficClass};
+use sasslens::model::{Function, LocalAccessKind, Occupancy, Samples, Stack};
 
 /// The name and the main figures.
 pub(super) fn brief(page: &mut Page, function: &Function, name: &str) {
@@ -61,9 +61,10 @@ pub(super) fn full(page: &mut Page, function: &Function, name: &str) {
 }
 
 fn spills(function: &Function) -> Line {
-    let (Some(local), Some(shared)) =
-        (function.traffic_total(TrafficClass::Spill), function.traffic_total(TrafficClass::SharedSpill))
-    else {
+    let (Some(local), Some(shared)) = (
+        function.local_accesses_of(LocalAccessKind::Spill),
+        function.local_accesses_of(LocalAccessKind::SharedSpill),
+    ) else {
         return Line::styled("spills unknown", style::NOTABLE);
     };
     let parts = [(local, ""), (shared, " in shared memory")]

@@ -9,7 +9,7 @@ use super::words::{self, counted, percent};
 use super::{calls, headline};
 use sasslens::disassembly::Disassembly;
 use sasslens::listing::{Body, BodyKind, LineWait, Listing, Row};
-use sasslens::model::{Figures, Frame, Function, Stalls, TrafficClass, TrafficTotal};
+use sasslens::model::{Figures, Frame, Function, LocalAccessKind, LocalAccesses, Stalls};
 use sasslens::source::{Highlight, Source};
 
 const BAR_TITLE: &str = " ";
@@ -160,7 +160,11 @@ impl Writer<'_> {
                 if group.members.len() > 1 { counted(group.members.len(), "call") } else { "call".into() };
             let inlined = function.frames.stack(call.index).next().filter(|frame| frame.caller.is_some());
             let inlined = inlined.map_or(String::new(), |frame| format!(", in {}", words::frame(frame)));
-            let title = format!("{calls}: {}{inlined}{}", call.title(), words::in_loops(call.loop_depth));
+            let title = format!(
+                "{calls}: {}{inlined}{}",
+                sasslens::wording::call(call),
+                words::in_loops(call.loop_depth)
+            );
             self.table.row([cell(function.count_at(call.index)), note(title, style::NOTABLE)]);
             let facts =
                 [calls::arithmetic(function, call), words::activity(function, group.instructions(function))];
@@ -186,13 +190,13 @@ impl Writer<'_> {
         row.instructions.iter().for_each(|&index| self.instruction(index, indent));
     }
 
-    fn traffic(&self, row: &Row, class: TrafficClass, total: TrafficTotal) -> String {
+    fn traffic(&self, row: &Row, class: LocalAccessKind, total: LocalAccesses) -> String {
         let function = self.view.function;
         let own = row
             .instructions
             .iter()
             .copied()
-            .filter(|&index| function.traffic_at(index).is_some_and(|each| each.class == class));
+            .filter(|&index| function.local_access_at(index).is_some_and(|each| each.class == class));
         let has_all = own.clone().count() == total.instructions() as usize;
         let activity = words::activity(function, own)
             .filter(|_| has_all)
@@ -221,7 +225,7 @@ impl Writer<'_> {
             function.samples.as_ref().map(|samples| self.stalls(&samples.stalls[index])).unwrap_or_default();
         let inlined = function.frames.stack(index).next().filter(|frame| frame.caller.is_some());
         let remarks = function
-            .traffic_at(index)
+            .local_access_at(index)
             .map(|traffic| traffic.class.words().to_owned())
             .into_iter()
             .chain(inlined.map(words::frame));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::page::{Line, Page, style};
 use super::table::{Align::*, Table, cell, count, known};
 use super::words::{self, percent};
-use sasslens::model::{BlockSource, FunctionKind, Limiter, TrafficClass};
+use sasslens::model::{BlockSource, FunctionKind, Limiter, LocalAccessKind};
 use sasslens::summary::Summary;
 
 /// The first of `all` are shown, as many as there are `names`. `lost` samples are in none of them.
@@ -65,7 +65,7 @@ pub fn summary(page: &mut Page, all: &[Summary], names: &[String], lost: u64) {
 fn spills(row: &Summary) -> Line {
     let shared = row
         .traffic
-        .get(&TrafficClass::SharedSpill)
+        .get(&LocalAccessKind::SharedSpill)
         .map(|total| format!(" +{}/{} shared", total.store_bytes, total.load_bytes));
     match (row.spill_store_bytes, row.spill_load_bytes, shared) {
         (Some(0), Some(0), None) => Line::default(),

@@ -62,13 +62,13 @@ pub fn top_stalls(stalls: &Stalls, most: usize, name: impl Fn(&StallReason) -> S
 }
 
 /// Such as `2 stores and 1 load`.
-pub fn accesses(total: TrafficTotal) -> String {
+pub fn accesses(total: LocalAccesses) -> String {
     let parts = [(total.stores, "store"), (total.loads, "load")].into_iter().filter(|&(count, _)| count > 0);
     parts.map(|(count, noun)| counted(count, noun)).collect::<Vec<_>>().join(" and ")
 }
 
 /// Such as `spill: 2 stores and 1 load, 12 bytes, in a loop`.
-pub fn traffic(class: TrafficClass, total: TrafficTotal) -> String {
+pub fn traffic(class: LocalAccessKind, total: LocalAccesses) -> String {
     let bytes = total.store_bytes + total.load_bytes;
     format!("{}: {}, {bytes} bytes{}", class.words(), accesses(total), in_loops(total.loop_depth))
 }
@@ -76,7 +76,7 @@ pub fn traffic(class: TrafficClass, total: TrafficTotal) -> String {
 /// What an instruction is to those that wait for it, such as `load`.
 pub fn awaited(function: &Function, producer: usize) -> String {
     let instruction = &function.instructions[producer];
-    let words = match (function.traffic_at(producer), instruction.role) {
+    let words = match (function.local_access_at(producer), instruction.role) {
         (Some(traffic), _) => traffic.class.words(),
         (_, Role::Memory(access)) if access.operation == MemoryOperation::Load => "load",
         (_, Role::Memory(access)) if access.operation == MemoryOperation::Store => "store",

@@ -1,7 +1,9 @@
 //! Finds where each call in a section goes, also through a register.
 
 use crate::cubin::{CodeSection, Links};
-use crate::model::{Access, CallTarget, ConstantSlot, Flow, INSTRUCTION_BYTES, Instruction, Operand, Role};
+use crate::model::{
+    CallTarget, ConstantSlot, Direction, Flow, INSTRUCTION_BYTES, Instruction, Operand, Role,
+};
 
 /// How far before a call its address is looked for.
 const ADDRESS_WINDOW: usize = 1024;
@@ -104,7 +106,7 @@ impl<'data> Tracer<'_, 'data> {
     }
 
     fn source_of(&self, index: usize) -> Option<Operand> {
-        self.instructions[index].operands.iter().copied().find(|operand| operand.access == Access::Read)
+        self.instructions[index].operands.iter().copied().find(|operand| operand.access == Direction::Read)
     }
 
     /// The nearest instruction before `reader`, other than a move, that made the value in `register`.

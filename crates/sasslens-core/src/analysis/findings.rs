@@ -8,13 +8,13 @@ use super::memory::Accesses;
 use super::unit::{Part, Unit};
 use super::{cause, regions};
 use crate::demangle;
-use crate::model::{Call, Callee, Cause, Liveness, Name, Pressure, RegisterSet, Traffic, Undecoded};
+use crate::model::{Call, CallCause, Callee, Liveness, LocalAccess, Name, Pressure, RegisterSet, Undecoded};
 
 pub(super) fn of(
     unit: &Unit,
     part: &Part,
     solutions: Vec<Solution>,
-) -> (Result<Liveness, Undecoded>, Vec<Call>, Vec<Traffic>) {
+) -> (Result<Liveness, Undecoded>, Vec<Call>, Vec<LocalAccess>) {
     let mut calls: Vec<Call> =
         part.destinations.iter().map(|destination| call(unit, part, destination)).collect();
     let liveness = part.first_body.map(|first_body| liveness(unit, part, first_body, solutions, &mut calls));
@@ -59,7 +59,9 @@ fn liveness(
             call.loop_depth = depths[body.graph.block_of(site.index)];
         }
         let mut sets = solution.own;
-        sets.iter_mut().zip(solution.passing).for_each(|(set, passing)| *set |= passing & callers.any);
+        sets.iter_mut()
+            .zip(solution.live_through)
+            .for_each(|(set, live_through)| *set |= live_through & callers.any);
         if routine == 0 { live = sets } else { live.extend(sets) }
     }
 
@@ -77,8 +79,8 @@ fn add_counts(counts: &mut Vec<Option<u16>>, body: &Body, solution: &Solution, c
     let first = counts.len();
     counts.extend(solution.own.iter().map(|own| Some(own.len())));
     let counts = &mut counts[first..];
-    for (count, &passing) in counts.iter_mut().zip(&solution.passing) {
-        let held = callers.each.iter().map(|&needed| (passing & needed).len()).max();
+    for (count, &live_through) in counts.iter_mut().zip(&solution.live_through) {
+        let held = callers.each.iter().map(|&needed| (live_through & needed).len()).max();
         *count = count.zip(held).map(|(own, held)| own + held);
     }
     for unreachable in body.graph.blocks.iter().filter(|block| block.rank.is_none()) {
@@ -122,20 +124,20 @@ fn call(unit: &Unit, part: &Part, destination: &Destination) -> Call {
     Call { index: destination.index, callees, cause, pressure: None, loop_depth: 0 }
 }
 
-fn cause_of(unit: &Unit, part: &Part, destination: &Destination, callees: &[Callee]) -> Cause {
+fn cause_of(unit: &Unit, part: &Part, destination: &Destination, callees: &[Callee]) -> CallCause {
     let (false, [target], [callee]) = (destination.through_pointer, &destination.targets[..], callees) else {
         let is_method = |callee: &Callee| unit.cubin.links.has_virtual_table(&callee.name.symbol);
         return if !callees.is_empty() && callees.iter().all(is_method) {
-            cause::VIRTUAL
+            CallCause::VirtualCall
         } else {
-            cause::POINTER
+            CallCause::FunctionPointer
         };
     };
     match (cause::of_supplied(&callee.name.symbol), target) {
         (Some((cause, _)), _) => cause,
-        _ if unit.body_of(part, *target).is_some_and(|body| unit.is_recursive[body]) => cause::RECURSION,
-        (None, Target::Copied(_)) => cause::NOT_INLINED,
-        (None, Target::Named(symbol)) if demangle::is_file_local(symbol) => cause::NOT_INLINED,
-        (None, Target::Named(_)) => cause::SEPARATE,
+        _ if unit.body_of(part, *target).is_some_and(|body| unit.is_recursive[body]) => CallCause::Recursion,
+        (None, Target::Copied(_)) => CallCause::Noinline,
+        (None, Target::Named(symbol)) if demangle::is_file_local(symbol) => CallCause::Noinline,
+        (None, Target::Named(_)) => CallCause::SeparateCompilation,
     }
 }

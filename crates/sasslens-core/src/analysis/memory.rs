@@ -3,8 +3,8 @@
 use super::flow::FlowGraph;
 use super::saves::Saves;
 use crate::model::{
-    Call, INSTRUCTION_BYTES, Instruction, MemoryAccess, MemoryOperation, MemorySpace, Role, Traffic,
-    TrafficClass,
+    Call, INSTRUCTION_BYTES, Instruction, LocalAccess, LocalAccessKind, MemoryAccess, MemoryOperation,
+    MemorySpace, Role,
 };
 
 /// One routine, and what is known about it. Indexes in `calls` and in the result count from the section's start.
@@ -20,13 +20,13 @@ pub struct Accesses<'a> {
 }
 
 impl Accesses<'_> {
-    pub fn classify(&self) -> Vec<Traffic> {
-        let mut found: Vec<(usize, MemoryAccess, Option<TrafficClass>)> = Vec::new();
+    pub fn classify(&self) -> Vec<LocalAccess> {
+        let mut found: Vec<(usize, MemoryAccess, Option<LocalAccessKind>)> = Vec::new();
         for (index, instruction) in self.instructions.iter().enumerate() {
             let Role::Memory(access) = instruction.role else { continue };
             match access.space {
                 MemorySpace::Shared if self.is_spill(index) => {
-                    found.push((index, access, Some(TrafficClass::SharedSpill)))
+                    found.push((index, access, Some(LocalAccessKind::SharedSpill)))
                 }
                 MemorySpace::Local => found.push((index, access, self.marked_class(index))),
                 _ => {}
@@ -37,7 +37,7 @@ impl Accesses<'_> {
         }
         let unmarked = Unmarked::new(found.iter().filter(|found| found.2.is_none()).map(|found| found.1));
         let depths = self.structure.map(|(graph, _)| (graph, graph.loop_depths()));
-        let traffic = |(index, access, class): (usize, MemoryAccess, Option<TrafficClass>)| Traffic {
+        let traffic = |(index, access, class): (usize, MemoryAccess, Option<LocalAccessKind>)| LocalAccess {
             index: self.first_index + index,
             class: class.unwrap_or_else(|| self.inferred_class(index, access, &unmarked)),
             is_store: access.operation != MemoryOperation::Load,
@@ -52,14 +52,16 @@ impl Accesses<'_> {
         self.spills.is_some_and(|spills| spills.binary_search(&offset).is_ok())
     }
 
-    fn marked_class(&self, index: usize) -> Option<TrafficClass> {
+    fn marked_class(&self, index: usize) -> Option<LocalAccessKind> {
         let is_save = self.structure.is_some_and(|(_, saves)| saves.contains(index));
-        self.is_spill(index).then_some(TrafficClass::Spill).or(is_save.then_some(TrafficClass::CalleeSave))
+        self.is_spill(index)
+            .then_some(LocalAccessKind::Spill)
+            .or(is_save.then_some(LocalAccessKind::CalleeSave))
     }
 
     /// Arguments are stored by a routine that never loads them, just before a call, and loaded by one that
     /// never stored them.
-    fn inferred_class(&self, index: usize, access: MemoryAccess, unmarked: &Unmarked) -> TrafficClass {
+    fn inferred_class(&self, index: usize, access: MemoryAccess, unmarked: &Unmarked) -> LocalAccessKind {
         let is_argument = match access.operation {
             MemoryOperation::Load => {
                 !self.is_kernel && is_fixed(access) && !unmarked.stores.may_touch(access)
@@ -67,9 +69,9 @@ impl Accesses<'_> {
             _ => self.leads_to_call(index) && !unmarked.loads.may_touch(access),
         };
         match (is_argument, self.spills) {
-            (true, _) => TrafficClass::CallArguments,
-            (false, Some(_)) => TrafficClass::LocalArray,
-            (false, None) => TrafficClass::Unknown,
+            (true, _) => LocalAccessKind::CallArguments,
+            (false, Some(_)) => LocalAccessKind::LocalArray,
+            (false, None) => LocalAccessKind::Unknown,
         }
     }
 

@@ -3,18 +3,18 @@
 mod abi;
 mod callees;
 mod cause;
+pub mod def_use;
 mod findings;
 pub mod flow;
 pub mod liveness;
 mod memory;
 pub mod nvdisasm_count;
 pub mod occupancy;
-pub mod origins;
 mod regions;
 pub mod saves;
 pub mod stalls;
 mod unit;
 
 pub use abi::callee_saved;
-pub use cause::RECURSION;
+
 pub use unit::{Analysed, analyse, decode};

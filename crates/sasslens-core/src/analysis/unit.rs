@@ -11,7 +11,7 @@ use super::liveness::{self, Body, CallSite, Callers, Solution};
 use super::saves::Saves;
 use super::{abi, findings};
 use crate::cubin::{CodeSection, Cubin};
-use crate::model::{Call, FunctionKind, Instruction, Liveness, Traffic, Undecoded};
+use crate::model::{Call, FunctionKind, Instruction, Liveness, LocalAccess, Undecoded};
 use crate::sass::Decoder;
 
 /// What the analyses found in one section.
@@ -19,7 +19,7 @@ pub struct Analysed {
     pub instructions: Vec<Instruction>,
     pub liveness: Result<Liveness, Undecoded>,
     pub calls: Vec<Call>,
-    pub traffic: Vec<Traffic>,
+    pub traffic: Vec<LocalAccess>,
 }
 
 /// `spike` is the rise above the held registers from which a call is a spike.

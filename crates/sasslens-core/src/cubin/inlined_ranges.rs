@@ -85,8 +85,8 @@ fn function_name<'data>(unit: UnitRef<Slice<'data>>, inlined: &Entry<'data>) -> 
         _ => None,
     };
     let names = [gimli::DW_AT_linkage_name, gimli::DW_AT_MIPS_linkage_name, gimli::DW_AT_name];
-    let mut origins = std::iter::successors(follow(inlined), follow).take(2);
-    let name = origins.find_map(|origin| names.iter().find_map(|&name| origin.attr_value(name)))?;
+    let mut def_use = std::iter::successors(follow(inlined), follow).take(2);
+    let name = def_use.find_map(|origin| names.iter().find_map(|&name| origin.attr_value(name)))?;
     Some(unit.attr_string(name).ok()?.slice())
 }
 

@@ -9,7 +9,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use crate::limits;
-use crate::model::Name;
+use crate::model::{Lambda, Name};
 pub use shorten::shorten_apart;
 
 /// Template libraries nest deeper than the demangler allows by default.
@@ -47,12 +47,9 @@ pub fn name(symbol: &str) -> Arc<Name> {
     let text = NOISE.replace_all(&text, "$1").replace(" >", ">");
     let (qualified, parameters) = split_parameters(&text);
     let qualified = drop_enclosing_parameters(qualified);
-    Arc::new(Name {
-        symbol: symbol.into(),
-        short: short(&qualified),
-        qualified,
-        parameters: parameters.into(),
-    })
+    let short = short(&qualified);
+    let lambda = if short.starts_with("{lambda") { lambda(&qualified).map(Box::new) } else { None };
+    Arc::new(Name { symbol: symbol.into(), short, qualified, parameters: parameters.into(), lambda })
 }
 
 /// A user's pattern is a regular expression, or else a part of the name as it stands, brackets and all.
@@ -141,15 +138,14 @@ pub fn short(qualified: &str) -> String {
     scopes[scopes.len().saturating_sub(2)..].join("::").trim_end().to_owned()
 }
 
-/// For a lambda's call operator: the name of the lambda's type, and of the function that it is written in.
-pub fn closure(name: &Name) -> Option<(&str, String)> {
-    name.short.starts_with("{lambda").then_some(())?;
-    let closure = &name.qualified[..name.qualified.rfind("}::operator()")? + 1];
+/// Takes the name of a lambda's call operator apart.
+fn lambda(qualified: &str) -> Option<Lambda> {
+    let closure = &qualified[..qualified.rfind("}::operator()")? + 1];
     let mut enclosing = closure;
     while short(enclosing).contains("{lambda") {
         enclosing = &enclosing[..enclosing.rfind("::{lambda")?];
     }
-    Some((closure, short(enclosing)))
+    Some(Lambda { closure: closure.into(), enclosing: short(enclosing), at: None })
 }
 
 #[cfg(test)]
@@ -175,6 +171,7 @@ mod tests {
     fn operators_and_lambdas_keep_their_signs() {
         assert_eq!(name("_ZNK4Vec3IdEltERKS0_").short, "Vec3::operator<");
         let lambda = name("_ZZ4stepiPdPKdS1_ENKUliE0_clEi");
-        assert_eq!(closure(&lambda), Some(("step::{lambda(int)#2}", "step".into())));
+        let lambda = lambda.lambda.as_ref().unwrap();
+        assert_eq!((&*lambda.closure, &*lambda.enclosing), ("step::{lambda(int)#2}", "step"));
     }
 }

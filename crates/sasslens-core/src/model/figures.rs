@@ -1,6 +1,6 @@
 //! What a set of instructions adds up to.
 
-use super::{Function, Stalls, TrafficClass, TrafficTotal};
+use super::{Function, LocalAccessKind, LocalAccesses, Stalls};
 
 #[derive(Clone, Debug, Default)]
 pub struct Figures {
@@ -13,7 +13,7 @@ pub struct Figures {
     pub stalls: Stalls,
     is_sampled: bool,
     has_unknown_spills: bool,
-    traffic: [TrafficTotal; TrafficClass::ALL.len()],
+    traffic: [LocalAccesses; LocalAccessKind::ALL.len()],
 }
 
 impl Figures {
@@ -24,7 +24,7 @@ impl Figures {
         self.has_unknown_spills |= !function.knows_spills;
         self.peak = self.peak.max(function.count_at(index));
         self.calls += u32::from(function.call_at(index).is_some());
-        function.traffic_at(index).inspect(|traffic| self.traffic[traffic.class as usize].add(traffic));
+        function.local_access_at(index).inspect(|traffic| self.traffic[traffic.class as usize].add(traffic));
         function.samples.as_ref().inspect(|samples| self.stalls.merge(&samples.stalls[index]));
     }
 
@@ -41,8 +41,8 @@ impl Figures {
     }
 
     /// The classes of traffic that occur.
-    pub fn traffic(&self) -> impl Iterator<Item = (TrafficClass, TrafficTotal)> {
-        TrafficClass::ALL.into_iter().zip(self.traffic).filter(|(_, total)| total.instructions() > 0)
+    pub fn traffic(&self) -> impl Iterator<Item = (LocalAccessKind, LocalAccesses)> {
+        LocalAccessKind::ALL.into_iter().zip(self.traffic).filter(|(_, total)| total.instructions() > 0)
     }
 
     /// `None` without a recording that has samples.

@@ -24,7 +24,7 @@ pub struct Function {
     /// Sorted by instruction. Calls inside copied callees are included.
     pub calls: Vec<Call>,
     /// Sorted by instruction.
-    pub traffic: Vec<Traffic>,
+    pub local_accesses: Vec<LocalAccess>,
     pub knows_spills: bool,
     pub occupancy: Option<Occupancy>,
     /// For each instruction. Empty unless asked for.
@@ -148,15 +148,21 @@ impl Function {
         self.calls.binary_search_by_key(&index, |call| call.index).ok()
     }
 
-    pub fn traffic_at(&self, index: usize) -> Option<&Traffic> {
-        self.traffic.binary_search_by_key(&index, |traffic| traffic.index).ok().map(|at| &self.traffic[at])
+    pub fn local_access_at(&self, index: usize) -> Option<&LocalAccess> {
+        self.local_accesses
+            .binary_search_by_key(&index, |traffic| traffic.index)
+            .ok()
+            .map(|at| &self.local_accesses[at])
     }
 
     /// `None` when the compiler left the spills unmarked.
-    pub fn traffic_total(&self, class: TrafficClass) -> Option<TrafficTotal> {
-        let mut total = TrafficTotal::default();
-        self.traffic.iter().filter(|traffic| traffic.class == class).for_each(|traffic| total.add(traffic));
-        (self.knows_spills || !(class.is_spill() || class == TrafficClass::LocalArray)).then_some(total)
+    pub fn local_accesses_of(&self, class: LocalAccessKind) -> Option<LocalAccesses> {
+        let mut total = LocalAccesses::default();
+        self.local_accesses
+            .iter()
+            .filter(|traffic| traffic.class == class)
+            .for_each(|traffic| total.add(traffic));
+        (self.knows_spills || !(class.is_spill() || class == LocalAccessKind::LocalArray)).then_some(total)
     }
 
     /// The peak of the function itself, leaving out the callees of the calls that `is_skipped` picks.

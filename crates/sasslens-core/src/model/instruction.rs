@@ -41,7 +41,7 @@ impl Instruction {
     /// The registers of `file` that it reads, its guard included.
     #[inline]
     pub fn reads(&self, file: RegisterFile) -> RegisterSet {
-        let mut set = self.registers(file, Access::Read);
+        let mut set = self.registers(file, Direction::Read);
         if let Some(guard) = self.guard.filter(|guard| guard.file == file && !guard.is_never()) {
             set.insert(guard.predicate);
         }
@@ -51,11 +51,11 @@ impl Instruction {
     /// The registers of `file` that it writes when it runs.
     #[inline]
     pub fn writes(&self, file: RegisterFile) -> RegisterSet {
-        self.registers(file, Access::Write)
+        self.registers(file, Direction::Write)
     }
 
     #[inline]
-    fn registers(&self, file: RegisterFile, access: Access) -> RegisterSet {
+    fn registers(&self, file: RegisterFile, access: Direction) -> RegisterSet {
         let mut set = RegisterSet::EMPTY;
         for operand in self.operands.iter().filter(|operand| operand.file == file && operand.access == access)
         {
@@ -88,7 +88,7 @@ impl RegisterFile {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub enum Direction {
     Read,
     Write,
 }
@@ -97,7 +97,7 @@ pub enum Access {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
     pub file: RegisterFile,
-    pub access: Access,
+    pub access: Direction,
     pub first: u8,
     pub count: u8,
 }

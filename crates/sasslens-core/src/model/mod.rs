@@ -2,12 +2,14 @@
 
 mod arch;
 mod call;
+mod cause;
 mod cubin_id;
 mod durations;
 mod figures;
 mod frames;
 mod function;
 mod instruction;
+mod local_access;
 mod name;
 mod occupancy;
 mod recording;
@@ -15,16 +17,17 @@ mod registers;
 mod resources;
 mod samples;
 mod stall;
-mod traffic;
 
 pub use arch::{Arch, ArchSuffix};
 pub use call::*;
+pub use cause::{CallCause, CauseKind};
 pub use cubin_id::CubinId;
 pub use durations::Durations;
 pub use figures::*;
 pub use frames::*;
 pub use function::*;
 pub use instruction::*;
+pub use local_access::*;
 pub use name::*;
 pub use occupancy::*;
 pub use recording::*;
@@ -32,4 +35,3 @@ pub use registers::RegisterSet;
 pub use resources::*;
 pub use samples::*;
 pub use stall::{StallReason, Stalls};
-pub use traffic::*;

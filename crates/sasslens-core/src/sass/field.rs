@@ -1,13 +1,13 @@
 //! The vocabulary for operands: where a register's number is stored, and how many registers it stands for.
 
 use super::word::{Condition, Word, set};
-use crate::model::{Access, RegisterFile};
+use crate::model::{Direction, RegisterFile};
 
 /// One register operand of a row.
 #[derive(Clone, Copy)]
 pub struct Field {
     pub file: RegisterFile,
-    pub access: Access,
+    pub access: Direction,
     pub place: Place,
     pub width: Width,
     /// The operand exists only in words that pass this test.
@@ -53,11 +53,11 @@ impl Field {
             assert!(bit % 64 <= 56, "a register's number must lie in one half of the word");
         }
         let (width, condition) = (Width::Fixed(1), Condition::ALWAYS);
-        Self { file, access: Access::Read, place, width, condition, architectures: (0, u16::MAX) }
+        Self { file, access: Direction::Read, place, width, condition, architectures: (0, u16::MAX) }
     }
 
     pub const fn written(self) -> Self {
-        Self { access: Access::Write, ..self }
+        Self { access: Direction::Write, ..self }
     }
 
     pub const fn wide(self, count: u8) -> Self {

@@ -3,7 +3,7 @@
 use super::table::{atomic_width, matrices};
 use super::word::{Form, Word};
 use crate::model::{
-    Access, ConstantSlot, MemoryAccess, MemoryOperation, MemorySpace, Operand, RegisterFile, Role,
+    ConstantSlot, Direction, MemoryAccess, MemoryOperation, MemorySpace, Operand, RegisterFile, Role,
 };
 
 /// `MOV`, `UMOV`.
@@ -103,13 +103,13 @@ fn copy_or_zero(operands: &[Operand]) -> Role {
     match operands {
         _ if !writes_one_value(operands) => Role::Other,
         [_] => Role::Immediate(0),
-        [_, source] if source.access == Access::Read && holds_values(source) => Role::Copy,
+        [_, source] if source.access == Direction::Read && holds_values(source) => Role::Copy,
         _ => Role::Other,
     }
 }
 
 fn writes_one_value(operands: &[Operand]) -> bool {
-    operands.first().is_some_and(|result| result.access == Access::Write && holds_values(result))
+    operands.first().is_some_and(|result| result.access == Direction::Write && holds_values(result))
 }
 
 fn holds_values(operand: &Operand) -> bool {

@@ -5,14 +5,15 @@ use arrayvec::ArrayVec;
 use super::field::{Field, ILLEGAL, MOST_WIDTHS, Place, Width};
 use super::row::Row;
 use super::word::{Condition, Form, Word};
-use crate::model::{Access, Operand, RegisterFile};
+use crate::model::{Direction, Operand, RegisterFile};
 
 /// `None` if a width is illegal.
 ///
 /// Whether a slot names a register is hard to predict. So each is stored, and overwritten if it names none.
 #[inline]
 pub fn read_operands(slots: &[Slot], word: &Word, operands: &mut ArrayVec<Operand, 12>) -> Option<()> {
-    const BLANK: Operand = Operand { file: RegisterFile::General, access: Access::Read, first: 0, count: 0 };
+    const BLANK: Operand =
+        Operand { file: RegisterFile::General, access: Direction::Read, first: 0, count: 0 };
     *operands = [BLANK; 12].into();
     let (places, mut found) = (operands.as_mut_slice(), 0);
     for slot in slots {
@@ -39,7 +40,7 @@ pub struct Slot {
     width_bit: u8,
     computed_width: Option<fn(Word) -> u8>,
     file: RegisterFile,
-    access: Access,
+    access: Direction,
     first_bit: u8,
     /// All ones: the mask of the field, and the number of RZ, PT, URZ or UPT.
     nothing: u8,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::kernel::{Kernel, Load, Site, Spot};
+use super::kernel::{CostKind, Kernel, Site, Spot};
 use super::measure::UNBOUNDED;
 use super::{Measure, Place, names};
 use crate::analysis::occupancy::ALLOCATION_STEP;
@@ -57,10 +57,10 @@ impl Cause {
             Measure::Registers => blame.registers(),
             Measure::PeakLive => blame.peak(),
             Measure::Occupancy => blame.block().or_else(|| blame.registers()),
-            Measure::SpillStoreBytes | Measure::SpillLoadBytes => blame.spills(Load::Spills),
-            Measure::LoopSpills => blame.spills(Load::LoopSpills),
-            Measure::SharedSpills => blame.spills(Load::SharedSpills),
-            Measure::LocalArrayAccesses => blame.part(Load::ArrayAccesses).map(|(_, cause)| cause),
+            Measure::SpillStoreBytes | Measure::SpillLoadBytes => blame.spills(CostKind::Spills),
+            Measure::LoopSpills => blame.spills(CostKind::LoopSpills),
+            Measure::SharedSpills => blame.spills(CostKind::SharedSpills),
+            Measure::LocalArrayAccesses => blame.part(CostKind::ArrayAccesses).map(|(_, cause)| cause),
             Measure::StackBytes => blame.stack(),
             Measure::Calls | Measure::SpillSamples | Measure::CallSamples => blame.calls(),
         };
@@ -79,8 +79,8 @@ impl Cause {
         let place = spot.stack.first().or(own_line).map(Place::of);
         let inlined_at = spot.stack.iter().skip(1).map(Place::of).collect();
         // A compiler helper cannot be edited, but the call to it can be avoided.
-        let helper = kernel.sites().iter().find(|site| site.cause.words == spot.function);
-        let advice = helper.map(|site| site.cause.advice);
+        let helper = kernel.sites().iter().find(|site| crate::wording::cause(site.cause) == spot.function);
+        let advice = helper.map(|site| crate::wording::advice(site.cause));
         Self { kind, name, detail, place, inlined_at, within: None, advice, callee: None }
     }
 
@@ -89,7 +89,7 @@ impl Cause {
             kind: Culprit::Call,
             name: site.title.clone(),
             within: Some(site.spot.function.clone()).filter(|function| !function.is_empty()),
-            advice: Some(site.cause.advice),
+            advice: Some(crate::wording::advice(site.cause)),
             ..Self::at(kernel, &site.spot, detail)
         }
     }
@@ -214,10 +214,14 @@ impl Blame<'_> {
             let cause = self.through(&calls.title, with_old(detail, was.filter(|&was| was > 0)))?;
             Some((calls.at_peak.saturating_sub(was.unwrap_or(0)), cause))
         });
-        self.part(Load::AtPeak).into_iter().chain(call).max_by_key(|(gain, _)| *gain).map(|(_, cause)| cause)
+        self.part(CostKind::AtPeak)
+            .into_iter()
+            .chain(call)
+            .max_by_key(|(gain, _)| *gain)
+            .map(|(_, cause)| cause)
     }
 
-    fn spills(&self, load: Load) -> Option<Cause> {
+    fn spills(&self, load: CostKind) -> Option<Cause> {
         self.cap(|old, new| new < old).or_else(|| self.part(load).map(|(_, cause)| cause))
     }
 
@@ -228,9 +232,10 @@ impl Blame<'_> {
         if let Some(site) = recursion {
             return Some(Cause::call(self.new, site, "no stack is enough for every input".into()));
         }
-        let traffic = [Load::ArrayAccesses, Load::Spills].into_iter().filter_map(|load| self.part(load));
+        let traffic =
+            [CostKind::ArrayAccesses, CostKind::Spills].into_iter().filter_map(|load| self.part(load));
         let takes_stack =
-            sites().filter(|site| !matches!(site.cause.kind, CauseKind::SlowPath | CauseKind::Helper));
+            sites().filter(|site| !matches!(site.cause.kind(), CauseKind::SlowPath | CauseKind::Helper));
         let call = takes_stack.max_by_key(|site| (self.more_calls(site), site.peak));
         let call = call.map(|site| {
             (
@@ -263,7 +268,7 @@ impl Blame<'_> {
     }
 
     /// The part that gained most of a load, with that gain. Between equals, a function says more than the body.
-    fn part(&self, load: Load) -> Option<(u32, Cause)> {
+    fn part(&self, load: CostKind) -> Option<(u32, Cause)> {
         let old = self.old.filter(|old| old.has_lines() == self.new.has_lines());
         let parts = self.new.cost.parts.iter().enumerate().map(|(position, part)| {
             let was = old.map(|old| old.part(&part.name).map_or(0, |part| part.loads[load as usize]));
@@ -273,11 +278,11 @@ impl Blame<'_> {
         let (now, was, position) =
             parts.filter(|part| part.0 > 0).max_by_key(|&(now, was, _)| (gain(now, was), now))?;
         let detail = match load {
-            Load::AtPeak => format!("holds {now} of the registers that are live at the peak"),
-            Load::Spills => format!("has {now} of the spill stores and loads"),
-            Load::LoopSpills => format!("has {now} of the spill stores and loads in loops"),
-            Load::SharedSpills => format!("has {now} of the spills to shared memory"),
-            Load::ArrayAccesses => format!("has {now} of the accesses to local arrays"),
+            CostKind::AtPeak => format!("holds {now} of the registers that are live at the peak"),
+            CostKind::Spills => format!("has {now} of the spill stores and loads"),
+            CostKind::LoopSpills => format!("has {now} of the spill stores and loads in loops"),
+            CostKind::SharedSpills => format!("has {now} of the spills to shared memory"),
+            CostKind::ArrayAccesses => format!("has {now} of the accesses to local arrays"),
         };
         let unseen = Spot { function: self.new.cost.parts[position].name.clone(), stack: Vec::new() };
         let spot = self.new.seen.as_ref().and_then(|seen| seen.spots[position][load as usize].as_ref());

@@ -51,14 +51,14 @@ pub struct Cost {
 pub struct Part {
     /// Empty for the body.
     pub name: String,
-    /// By [`Load`].
-    pub loads: [u32; Load::ALL.len()],
+    /// By [`CostKind`].
+    pub loads: [u32; CostKind::ALL.len()],
     pub calls: Vec<Calls>,
 }
 
 /// What a part can be blamed for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Load {
+pub enum CostKind {
     /// Registers that it owns at the kernel's peak.
     AtPeak,
     Spills,
@@ -92,7 +92,7 @@ pub struct Seen {
     /// Why there are no live counts.
     pub undecoded: Option<String>,
     /// For each part and load, the place that has most of it.
-    pub spots: Vec<[Option<Spot>; Load::ALL.len()]>,
+    pub spots: Vec<[Option<Spot>; CostKind::ALL.len()]>,
     pub sites: Vec<Site>,
     /// Regions whose peak is above their limit, each with the site of the call at that peak.
     pub crowded: Vec<(Region, usize)>,
@@ -110,7 +110,7 @@ pub struct Spot {
 /// The calls to one callee from one line.
 pub struct Site {
     pub title: String,
-    pub cause: crate::model::Cause,
+    pub cause: crate::model::CallCause,
     /// A function of the program, as opposed to one of the compiler or the driver.
     pub callee: Option<String>,
     pub spot: Spot,
@@ -134,7 +134,7 @@ pub struct Measured {
     pub hottest_spill: Option<Spot>,
 }
 
-impl Load {
+impl CostKind {
     pub const ALL: [Self; 5] =
         [Self::AtPeak, Self::Spills, Self::LoopSpills, Self::SharedSpills, Self::ArrayAccesses];
 }

@@ -27,10 +27,9 @@ pub fn tidy(text: &str) -> String {
 
 /// An inlined function's name. A lambda is known by the function that it is written in.
 pub fn of_part(name: &Name) -> String {
-    match (name.short.rsplit_once(" in "), demangle::closure(name)) {
-        (_, Some((_, enclosing))) => tidy(&format!("lambda in {enclosing}")),
-        (Some((_, enclosing)), _) if name.is_lambda() => tidy(&format!("lambda in {enclosing}")),
-        _ => tidy(&unnumbered(&name.short)),
+    match &name.lambda {
+        Some(lambda) => tidy(&format!("lambda in {}", lambda.enclosing)),
+        None => tidy(&unnumbered(&name.short)),
     }
 }
 

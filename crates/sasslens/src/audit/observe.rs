@@ -67,16 +67,16 @@ fn first_line(function: &Function, is_wanted: impl Fn(&Frame) -> bool) -> Option
 }
 
 fn figure(function: &Function, measure: Measure) -> Option<u32> {
-    let total = |class| function.liveness.as_ref().ok().and(function.traffic_total(class));
+    let total = |class| function.liveness.as_ref().ok().and(function.local_accesses_of(class));
     match measure {
         Measure::Registers => function.resources.registers.map(u32::from),
         Measure::PeakLive => function.peak().map(u32::from),
-        Measure::SpillStoreBytes => total(TrafficClass::Spill).map(|total| total.store_bytes),
-        Measure::SpillLoadBytes => total(TrafficClass::Spill).map(|total| total.load_bytes),
-        Measure::LoopSpills => total(TrafficClass::Spill)
-            .map(|_| function.traffic.iter().filter(|each| each.is_loop_spill()).count() as u32),
-        Measure::SharedSpills => total(TrafficClass::SharedSpill).map(|total| total.instructions()),
-        Measure::LocalArrayAccesses => total(TrafficClass::LocalArray).map(|total| total.instructions()),
+        Measure::SpillStoreBytes => total(LocalAccessKind::Spill).map(|total| total.store_bytes),
+        Measure::SpillLoadBytes => total(LocalAccessKind::Spill).map(|total| total.load_bytes),
+        Measure::LoopSpills => total(LocalAccessKind::Spill)
+            .map(|_| function.local_accesses.iter().filter(|each| each.is_loop_spill()).count() as u32),
+        Measure::SharedSpills => total(LocalAccessKind::SharedSpill).map(|total| total.instructions()),
+        Measure::LocalArrayAccesses => total(LocalAccessKind::LocalArray).map(|total| total.instructions()),
         Measure::StackBytes => match function.resources.stack {
             Stack::Unbounded => Some(UNBOUNDED),
             stack => stack.bytes(),
@@ -95,8 +95,8 @@ fn launch(function: &Function) -> Launch {
 }
 
 fn measured(function: &Function, samples: &Samples) -> Measured {
-    let is_spill = |index| function.traffic_at(index).is_some_and(|traffic| traffic.class.is_spill());
-    let spills = function.traffic.iter().filter(|traffic| traffic.class.is_spill());
+    let is_spill = |index| function.local_access_at(index).is_some_and(|traffic| traffic.class.is_spill());
+    let spills = function.local_accesses.iter().filter(|traffic| traffic.class.is_spill());
     let mut by_spill: BTreeMap<usize, u64> =
         spills.map(|spill| (spill.index, samples.stalls[spill.index].total())).collect();
     for wait in samples.waits.iter().filter(|wait| !is_spill(wait.waiter)) {

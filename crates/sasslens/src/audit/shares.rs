@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::kernel::*;
 use super::names;
-use crate::analysis::origins::{Origins, Touch};
+use crate::analysis::def_use::{Access, DefUse};
 use crate::model::*;
 
 /// The places kept of one stack. Template libraries go far deeper.
@@ -39,7 +39,7 @@ pub fn spot(function: &Function, index: usize) -> Spot {
     let calls_it = |call: &&Call| call.callees.iter().any(|callee| callee.routine == Some(routine));
     let call = (routine > 0).then(|| function.calls.iter().find(calls_it)).flatten();
     let name = match call {
-        Some(call) if call.is_hidden() => call.cause.words.to_owned(),
+        Some(call) if call.is_hidden() => crate::wording::cause(call.cause).to_owned(),
         _ if routine > 0 => names::of_part(&function.routines[routine].name),
         _ => String::new(),
     };
@@ -59,7 +59,7 @@ fn places(frames: &Frames, innermost: Option<FrameId>) -> Vec<Location> {
     frames.chain(innermost).take(STACK_DEPTH).map(|id| frames.get(id).at.clone()).collect()
 }
 
-type Spots = [Option<Spot>; Load::ALL.len()];
+type Spots = [Option<Spot>; CostKind::ALL.len()];
 
 struct Ledger<'a> {
     function: &'a Function,
@@ -70,13 +70,13 @@ struct Ledger<'a> {
 #[derive(Default)]
 struct Account {
     /// For each load, its amount on each line and inline stack.
-    lines: [BTreeMap<Vec<Location>, (u32, Spot)>; Load::ALL.len()],
+    lines: [BTreeMap<Vec<Location>, (u32, Spot)>; CostKind::ALL.len()],
     calls: BTreeMap<String, Calls>,
 }
 
 impl<'a> Ledger<'a> {
     /// Without an owner, a load counts where its instruction stands.
-    fn add(&mut self, load: Load, owner: Option<FrameId>, index: usize, amount: u32) {
+    fn add(&mut self, load: CostKind, owner: Option<FrameId>, index: usize, amount: u32) {
         let function = self.function;
         let spot = owner.map_or_else(|| spot(function, index), |owner| spot_of_frame(function, owner));
         let lines = &mut self.parts.entry(spot.function.clone()).or_default().lines[load as usize];
@@ -84,8 +84,8 @@ impl<'a> Ledger<'a> {
     }
 
     /// Without lines every value is the body's, and tracing them is wasted.
-    fn origins(&self, routine: usize) -> Option<Origins<'a>> {
-        (!self.function.frames.all.is_empty()).then(|| Origins::new(self.function, routine))?
+    fn def_use(&self, routine: usize) -> Option<DefUse<'a>> {
+        (!self.function.frames.all.is_empty()).then(|| DefUse::new(self.function, routine))?
     }
 
     /// The callee's share of the peak is left to its call.
@@ -95,32 +95,32 @@ impl<'a> Ledger<'a> {
         let index = liveness.peak_index;
         let call = function.call_at(index).and_then(|call| function.calls[call].pressure);
         let own = liveness.peak.saturating_sub(call.map_or(0, |pressure| pressure.in_callee()));
-        let Some(origins) = self.origins(0) else { return self.add(Load::AtPeak, None, 0, own.into()) };
-        let counted = origins.counted_at(index);
+        let Some(def_use) = self.def_use(0) else { return self.add(CostKind::AtPeak, None, 0, own.into()) };
+        let counted = def_use.counted_at(index);
         for register in counted.iter() {
-            self.add(Load::AtPeak, origins.owner(Touch { index, register }), 0, 1);
+            self.add(CostKind::AtPeak, def_use.owner(Access { index, register }), 0, 1);
         }
         if own > counted.len() {
-            self.add(Load::AtPeak, None, index, (own - counted.len()).into());
+            self.add(CostKind::AtPeak, None, index, (own - counted.len()).into());
         }
     }
 
     fn add_traffic(&mut self) {
         let function = self.function;
-        let spills = function.traffic.iter().filter(|traffic| traffic.class.is_spill());
+        let spills = function.local_accesses.iter().filter(|traffic| traffic.class.is_spill());
         let routines: BTreeSet<usize> = spills.map(|spill| function.routine_of(spill.index)).collect();
-        let origins = routines.into_iter().filter_map(|routine| self.origins(routine));
+        let def_use = routines.into_iter().filter_map(|routine| self.def_use(routine));
         let owners: BTreeMap<usize, FrameId> =
-            origins.flat_map(|origins| origins.owners_of_spills()).collect();
-        for traffic in &function.traffic {
+            def_use.flat_map(|def_use| def_use.owners_of_spills()).collect();
+        for traffic in &function.local_accesses {
             let load = match traffic.class {
-                TrafficClass::Spill => Load::Spills,
-                TrafficClass::SharedSpill => Load::SharedSpills,
-                TrafficClass::LocalArray => Load::ArrayAccesses,
+                LocalAccessKind::Spill => CostKind::Spills,
+                LocalAccessKind::SharedSpill => CostKind::SharedSpills,
+                LocalAccessKind::LocalArray => CostKind::ArrayAccesses,
                 _ => continue,
             };
             let owner = owners.get(&traffic.index).copied();
-            for load in [load].into_iter().chain(traffic.is_loop_spill().then_some(Load::LoopSpills)) {
+            for load in [load].into_iter().chain(traffic.is_loop_spill().then_some(CostKind::LoopSpills)) {
                 self.add(load, owner, traffic.index, 1);
             }
         }
@@ -176,11 +176,11 @@ impl<'a> Ledger<'a> {
 }
 
 fn title(call: &Call) -> String {
-    names::tidy(&names::unnumbered(&call.title()))
+    names::tidy(&names::unnumbered(&crate::wording::call(call)))
 }
 
 fn new_site(call: &Call, title: String, spot: Spot) -> Site {
-    let callee = match (call.cause.kind, &call.callees[..]) {
+    let callee = match (call.cause.kind(), &call.callees[..]) {
         (CauseKind::Program, [callee]) => Some(names::of_part(&callee.name)),
         _ => None,
     };

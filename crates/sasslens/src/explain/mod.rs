@@ -7,7 +7,7 @@ use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::analysis::origins::{Origins, Touch};
+use crate::analysis::def_use::{Access, DefUse};
 use crate::model::{FrameId, Function, RegisterFile, RegisterSet};
 use crate::source::Sources;
 pub use allocation::{Share, ShareKind, allocation};
@@ -64,28 +64,28 @@ impl Value {
 pub struct Values<'a> {
     function: &'a Function,
     sources: &'a Sources,
-    origins: Vec<OnceCell<Option<Origins<'a>>>>,
+    def_use: Vec<OnceCell<Option<DefUse<'a>>>>,
     /// The last instruction asked about, and the value in each of its registers. Most are still there nearby.
     last: RefCell<(usize, BTreeMap<u8, Option<Value>>)>,
 }
 
 impl<'a> Values<'a> {
     pub fn new(function: &'a Function, sources: &'a Sources) -> Self {
-        let origins = function.routines.iter().map(|_| OnceCell::new()).collect();
-        Self { function, sources, origins, last: RefCell::default() }
+        let def_use = function.routines.iter().map(|_| OnceCell::new()).collect();
+        Self { function, sources, def_use, last: RefCell::default() }
     }
 
     /// The largest first. Their counts add up to the live count; none where that is unknown.
     pub fn at(&self, index: usize) -> Vec<Value> {
         let routine = self.function.routine_of(index);
-        let origins = self
-            .origins
+        let def_use = self
+            .def_use
             .get(routine)
-            .and_then(|cell| cell.get_or_init(|| Origins::new(self.function, routine)).as_ref());
-        let Some(origins) = origins else { return Vec::new() };
+            .and_then(|cell| cell.get_or_init(|| DefUse::new(self.function, routine)).as_ref());
+        let Some(def_use) = def_use else { return Vec::new() };
         let Some(live) = self.function.count_at(index) else { return Vec::new() };
         let mut groups = BTreeMap::new();
-        for value in self.in_each_register(origins, index) {
+        for value in self.in_each_register(def_use, index) {
             groups
                 .entry(self.group_of(&value))
                 .and_modify(|group: &mut Value| group.merge(&value, index))
@@ -95,7 +95,10 @@ impl<'a> Values<'a> {
         let mut rest = live.saturating_sub(values.iter().map(|value| value.count).sum());
         if let Some(call) = self.function.call_at(index).map(|call| &self.function.calls[call]) {
             let count = call.pressure.map_or(0, |pressure| pressure.in_callee()).min(rest);
-            values.push(Value { made: Some(index), ..Value::new(ValueKind::Callee(call.title()), count) });
+            values.push(Value {
+                made: Some(index),
+                ..Value::new(ValueKind::Callee(crate::wording::call(call)), count)
+            });
             rest -= count;
         }
         values.push(Value::new(ValueKind::Callers, rest));
@@ -104,15 +107,15 @@ impl<'a> Values<'a> {
         values
     }
 
-    fn in_each_register(&self, origins: &Origins, index: usize) -> Vec<Value> {
-        let ((before, mut known), counted) = (self.last.take(), origins.counted_at(index));
+    fn in_each_register(&self, def_use: &DefUse, index: usize) -> Vec<Value> {
+        let ((before, mut known), counted) = (self.last.take(), def_use.counted_at(index));
         let is_comparable =
             !known.is_empty() && self.function.routine_of(before) == self.function.routine_of(index);
         let unchanged =
-            if is_comparable { origins.unchanged(counted, before, index) } else { RegisterSet::EMPTY };
+            if is_comparable { def_use.unchanged(counted, before, index) } else { RegisterSet::EMPTY };
         known.retain(|&register, _| unchanged.contains(register));
         for register in counted.iter() {
-            known.entry(register).or_insert_with(|| self.value_in(origins, Touch { index, register }));
+            known.entry(register).or_insert_with(|| self.value_in(def_use, Access { index, register }));
         }
         let values = known.values().flatten().cloned().collect();
         self.last.replace((index, known));
@@ -120,28 +123,28 @@ impl<'a> Values<'a> {
     }
 
     /// `None` for a register that only passes through, from the caller back to it.
-    fn value_in(&self, origins: &Origins, at: Touch) -> Option<Value> {
+    fn value_in(&self, def_use: &DefUse, at: Access) -> Option<Value> {
         let registers = RegisterSet::range(at.register, 1);
         if registers == RegisterSet::STACK_POINTER {
             return Some(Value { registers, ..Value::new(ValueKind::StackPointer, 1) });
         }
         let instruction = &self.function.instructions[at.index];
-        let mut users = origins.users(at);
+        let mut users = def_use.uses(at);
         let only_reads = instruction.reads(RegisterFile::General) - instruction.writes(RegisterFile::General);
         users.extend(only_reads.contains(at.register).then_some(at));
-        let maker = origins.maker(at);
-        let (kind, statement) = match maker {
-            Some(maker) => {
+        let def = def_use.def(at);
+        let (kind, statement) = match def {
+            Some(def) => {
                 let name_of = |register| {
                     let all_users =
-                        origins.users(Touch { register, ..maker }).into_iter().chain(users.iter().copied());
-                    naming::name(self.function, self.sources, maker.index, &all_users.collect())
+                        def_use.uses(Access { register, ..def }).into_iter().chain(users.iter().copied());
+                    naming::name(self.function, self.sources, def.index, &all_users.collect())
                 };
                 // The checks around a division read only the high half of its result.
-                let written = self.function.instructions[maker.index].writes(RegisterFile::General);
+                let written = self.function.instructions[def.index].writes(RegisterFile::General);
                 let other_half =
-                    Some(maker.register ^ 1).filter(|&half| written.len() == 2 && written.contains(half));
-                let own = name_of(maker.register);
+                    Some(def.register ^ 1).filter(|&half| written.len() == 2 && written.contains(half));
+                let own = name_of(def.register);
                 let named = other_half.filter(|_| own.0 == ValueKind::Temporary).map(name_of);
                 named.filter(|(kind, _)| matches!(kind, ValueKind::Variable(_))).unwrap_or(own)
             }
@@ -155,7 +158,7 @@ impl<'a> Values<'a> {
             count: 1,
             registers,
             statement,
-            made: maker.map(|maker| maker.index),
+            made: def.map(|def| def.index),
             next_use,
             last_use: uses.max(),
         })

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::analysis::origins::{Touch, places_of};
+use crate::analysis::def_use::{Access, places_of};
 use crate::model::{Flow, Frame, FrameId, Function, MemorySpace, Role};
 use crate::source::{Assignment, Source, Sources};
 
@@ -63,7 +63,7 @@ pub(super) fn name(
     function: &Function,
     sources: &Sources,
     made: usize,
-    users: &BTreeSet<Touch>,
+    users: &BTreeSet<Access>,
 ) -> (ValueKind, Option<FrameId>) {
     let frames = &function.frames;
     let places = places_of(function, users);
@@ -138,13 +138,13 @@ fn through_references<'a>(
 }
 
 /// What a value is that was there when its function began.
-pub(super) fn of_entry(function: &Function, users: &BTreeSet<Touch>) -> ValueKind {
+pub(super) fn of_entry(function: &Function, users: &BTreeSet<Access>) -> ValueKind {
     let returns =
         users.iter().any(|user| matches!(function.instructions[user.index].flow, Flow::Return { .. }));
     if returns { ValueKind::ReturnAddress } else { ValueKind::Argument }
 }
 
-fn is_address(function: &Function, user: Touch) -> bool {
+fn is_address(function: &Function, user: Access) -> bool {
     let Role::Memory(access) = function.instructions[user.index].role else { return false };
     let width = if matches!(access.space, MemorySpace::Global | MemorySpace::Generic) { 2 } else { 1 };
     access.address.and_then(|first| user.register.checked_sub(first)).is_some_and(|part| part < width)

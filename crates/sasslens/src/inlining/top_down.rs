@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Node, NodeKind};
-use crate::analysis::origins::filled_for_peak;
+use crate::analysis::def_use::filled_for_peak;
 use crate::limits;
 use crate::model::{Figures, FrameId, Function, Location, Name, Stalls};
 use crate::source::{ScopeKind, Sources};
@@ -137,7 +137,7 @@ impl Builder<'_> {
         let mut first = None;
         for callee in &call.callees {
             let name = if call.is_hidden() {
-                &Arc::new(Name::plain(&callee.name.symbol, &call.title()))
+                &Arc::new(Name::plain(&callee.name.symbol, &crate::wording::call(call)))
             } else {
                 &callee.name
             };

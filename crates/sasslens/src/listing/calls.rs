@@ -24,7 +24,11 @@ pub fn call_groups(function: &Function, calls: impl Iterator<Item = usize>) -> V
     let (mut groups, mut known) = (Vec::<CallGroup>::new(), rustc_hash::FxHashMap::default());
     for position in calls {
         let call = &function.calls[position];
-        let key = (call.title(), function.frames.innermost_at(call.index), function.routine_of(call.index));
+        let key = (
+            crate::wording::call(call),
+            function.frames.innermost_at(call.index),
+            function.routine_of(call.index),
+        );
         let group = *known.entry(key).or_insert_with(|| {
             groups.push(CallGroup { members: Vec::new() });
             groups.len() - 1

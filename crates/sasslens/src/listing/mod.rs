@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::analysis::origins::filled_for_peak;
+use crate::analysis::def_use::filled_for_peak;
 use crate::model::{Figures, FrameId, Function, Location, Name, SourceFile};
 use crate::source::{ScopeKind, Source, Sources};
 pub use calls::{CallGroup, call_groups};

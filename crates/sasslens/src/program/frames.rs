@@ -90,7 +90,11 @@ impl<'a> Lines<'a> {
     /// A lambda's number changes whenever another is added before it. Its place means more.
     fn name_lambdas(&self, frames: &mut Frames) -> Vec<(String, Arc<Name>)> {
         let mut lambdas: Vec<(Arc<Name>, Location, u32)> = Vec::new();
-        for frame in frames.all.iter().filter(|frame| frame.function.short.starts_with("{lambda")) {
+        for frame in frames
+            .all
+            .iter()
+            .filter(|frame| frame.function.lambda.as_ref().is_some_and(|lambda| lambda.at.is_none()))
+        {
             match lambdas.iter_mut().find(|(name, ..)| *name == frame.function) {
                 Some((_, first, last)) => {
                     (first.line, *last) = (first.line.min(frame.at.line), frame.at.line.max(*last))
@@ -100,7 +104,7 @@ impl<'a> Lines<'a> {
         }
         let mut renamed = Vec::new();
         for (name, mut at, last) in lambdas {
-            let Some((closure, enclosing)) = demangle::closure(&name) else { continue };
+            let Some(lambda) = name.lambda.as_deref() else { continue };
             let is_library = frames.all.iter().any(|frame| frame.function == name && frame.is_library);
             if let Some(source) = (!is_library).then(|| self.sources.peek(&at.file)).flatten() {
                 let holds_all =
@@ -111,13 +115,13 @@ impl<'a> Lines<'a> {
                     .rfind(holds_all)
                     .map_or(at.line, |scope| *scope.lines.start());
             }
-            let shown = Arc::new(Name { short: Name::of_lambda(&at, &enclosing), ..Name::clone(&name) });
+            let shown = Arc::new(name.placed(crate::model::Lambda { at: Some(at), ..lambda.clone() }));
             frames
                 .all
                 .iter_mut()
                 .filter(|frame| frame.function == name)
                 .for_each(|frame| frame.function = shown.clone());
-            renamed.push((closure.to_owned(), shown));
+            renamed.push((lambda.closure.clone(), shown));
         }
         renamed
     }

@@ -158,7 +158,7 @@ impl<'a> Reader<'a> {
         let Analysed { instructions, liveness, calls, traffic } = analysed;
         // Code that never touches local memory has no spill, marked or not.
         let is_plainly_spill_free =
-            liveness.is_ok() && traffic.iter().all(|each| each.class != TrafficClass::Unknown);
+            liveness.is_ok() && traffic.iter().all(|each| each.class != LocalAccessKind::Unknown);
         let is_spill = |offset| {
             traffic.binary_search_by_key(&module.arch.instructions_before(offset), |each| each.index).is_ok()
         };
@@ -179,7 +179,7 @@ impl<'a> Reader<'a> {
             instructions,
             liveness,
             calls,
-            traffic,
+            local_accesses: traffic,
             launched_lambda,
         };
         if detail.frames {
@@ -192,7 +192,7 @@ impl<'a> Reader<'a> {
             }
         }
         // Without -rdc the compiler gives the stack of one turn of a recursion.
-        if function.calls.iter().any(|call| call.cause == analysis::RECURSION) {
+        if function.calls.iter().any(|call| call.cause == CallCause::Recursion) {
             function.resources.stack = Stack::Unbounded;
         }
         if detail.nvdisasm_counts && function.liveness.is_ok() {

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::Detail;
 use crate::error::Error;
 use crate::model::{Arch, Function, Samples, Undecoded};
-use crate::prose::some_of;
+use crate::wording::some_of;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Note {

@@ -24,9 +24,8 @@ pub(super) fn rename_strays(frames: &mut Frames, sources: &Sources) {
     let beside: FxHashMap<Location, Arc<Name>> =
         sound.map(|frame| (frame.at.clone(), frame.function.clone())).collect();
     // The frames of one function share one name, by which its copies are counted.
-    let mut written = FxHashMap::<String, Arc<Name>>::default();
-    let mut shared =
-        |text| written.entry(text).or_insert_with_key(|text| Arc::new(Name::plain("", text))).clone();
+    let mut written = FxHashMap::<Name, Arc<Name>>::default();
+    let mut shared = |name| written.entry(name).or_insert_with_key(|name| Arc::new(name.clone())).clone();
     for frame in frames.all.iter_mut().filter(|frame| is_stray(frame)) {
         if let Some(name) =
             beside.get(&frame.at).cloned().or_else(|| written_name(frame, sources).map(&mut shared))
@@ -37,7 +36,7 @@ pub(super) fn rename_strays(frames: &mut Frames, sources: &Sources) {
 }
 
 /// What the source calls the function of a frame, if that cannot be the one recorded.
-fn written_name(frame: &Frame, sources: &Sources) -> Option<String> {
+fn written_name(frame: &Frame, sources: &Sources) -> Option<Name> {
     let source = sources.peek(&frame.at.file)?;
     let around = |kind| source.outline().innermost(kind, frame.at.line);
     let function = &around(ScopeKind::Function)?.name;
@@ -45,9 +44,14 @@ fn written_name(frame: &Frame, sources: &Sources) -> Option<String> {
         _ if function == frame.function.base() => None,
         Some(_) if frame.function.is_lambda() => None,
         Some(lambda) => {
-            Some(Name::of_lambda(&Location { line: *lambda.lines.start(), ..frame.at.clone() }, function))
+            let at = Some(Location { line: *lambda.lines.start(), ..frame.at.clone() });
+            Some(Name::default().placed(crate::model::Lambda {
+                enclosing: function.clone(),
+                closure: String::new(),
+                at,
+            }))
         }
-        None => Some(function.clone()),
+        None => Some(Name::plain("", function)),
     }
 }
 

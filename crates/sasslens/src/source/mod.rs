@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use rayon::prelude::*;
 
 use crate::model::{Frame, SourceFile};
-use crate::prose::some_of;
+use crate::wording::some_of;
 pub use file::Source;
 pub(crate) use file::is_python;
 pub use find::Finder;

@@ -6,7 +6,7 @@ use super::phrases;
 use crate::render::page::{Line, Page, style};
 use crate::render::words::counted;
 use sasslens::audit::{Finding, Level, Place, Report, Unjudged, Verdict};
-use sasslens::prose::some_of;
+use sasslens::wording::some_of;
 
 /// Unless all is asked for: the findings of one rule, the kernels of one finding, and the names in a note.
 const FINDINGS: usize = 10;

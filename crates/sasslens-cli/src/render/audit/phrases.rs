@@ -7,7 +7,7 @@ use crate::render::names::{self, Named};
 use crate::render::words::{counted, kernels_and_functions};
 use sasslens::audit::{Ambiguous, Finding, KernelName, Level, Pairing, Report, Unjudged, Verdict};
 use sasslens::demangle;
-use sasslens::prose::some_of;
+use sasslens::wording::some_of;
 
 /// Even without what its relatives share, a template's name can fill a screen.
 const NAME_CHARACTERS: usize = 90;

@@ -60,7 +60,7 @@ impl<'a> Instructions<'a> {
         let text = kernel.disassembly.as_ref().unwrap_or(&own_text);
         let count = function.code().last().map_or(0, |last| last + 1);
         let executed = function.samples.as_ref().and_then(|samples| samples.executed.as_ref());
-        let traffic = function.traffic.iter().filter(|each| each.index < count);
+        let traffic = function.local_accesses.iter().filter(|each| each.index < count);
         Self {
             stride: (0..count)
                 .map(|index| {

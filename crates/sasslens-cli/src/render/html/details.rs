@@ -126,7 +126,7 @@ impl Call {
         });
         let highest = explained.group.highest(function);
         Self {
-            title: highest.title(),
+            title: sasslens::wording::call(highest),
             sites: sites.collect(),
             routine: highest.callees.iter().find_map(|callee| callee.routine),
             sets_peak: explained.sets_peak,

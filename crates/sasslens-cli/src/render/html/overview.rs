@@ -9,7 +9,7 @@ use super::{Document, Stored};
 use crate::render::names;
 use crate::render::words::{self, counted, duration};
 use crate::render::{summary, timings};
-use sasslens::model::{BlockSource, FunctionKind, OccupancyStep, TrafficClass};
+use sasslens::model::{BlockSource, FunctionKind, LocalAccessKind, OccupancyStep};
 use sasslens::report::{Choice, Report, USUAL_FUNCTIONS, USUAL_INSTRUCTIONS};
 use sasslens::summary::{Summary, Timing};
 
@@ -100,7 +100,7 @@ impl<'a> Overview<'a> {
 
 impl<'a> Row<'a> {
     fn of(summary: &'a Summary, name: String, has_details: bool) -> Self {
-        let shared = summary.traffic.get(&TrafficClass::SharedSpill).copied().unwrap_or_default();
+        let shared = summary.traffic.get(&LocalAccessKind::SharedSpill).copied().unwrap_or_default();
         let spills = summary.spill_store_bytes.zip(summary.spill_load_bytes);
         let stalls =
             summary.recorded.as_ref().map(|recorded| &recorded.stalls).filter(|stalls| !stalls.is_empty());

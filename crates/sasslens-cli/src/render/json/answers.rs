@@ -106,7 +106,7 @@ impl<'a> Calls<'a> {
                 nvdisasm_count: function.nvdisasm_counts.get(call.index).copied(),
                 sets_peak: call.pressure.map(|_| explained.sets_peak),
                 peak_outside: explained.peak_outside,
-                advice: call.cause.advice,
+                advice: sasslens::wording::advice(call.cause),
             }
         };
         let mut calls: Vec<Call> = calls.iter().map(call).collect();

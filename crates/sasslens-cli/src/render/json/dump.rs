@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::parts::{Frame, stack};
-use sasslens::model::{self, Function, RegisterFile, RegisterSet, Stalls, TrafficClass};
+use sasslens::model::{self, Function, LocalAccessKind, RegisterFile, RegisterSet, Stalls};
 use sasslens::summary::Summary;
 
 /// One line of `sasslens dump`.
@@ -32,7 +32,7 @@ struct Instruction<'a> {
     nvdisasm_count: Option<u16>,
     /// Innermost first.
     frames: Vec<Frame<'a>>,
-    traffic: Option<TrafficClass>,
+    traffic: Option<LocalAccessKind>,
     /// By stall reason, at the address that the GPU reported.
     #[schemars(with = "Option<BTreeMap<String, u64>>")]
     samples: Option<Stalls>,
@@ -87,7 +87,7 @@ impl<'a> Instruction<'a> {
             live_count: function.count_at(index),
             nvdisasm_count: function.nvdisasm_counts.get(index).copied(),
             frames: stack(function, function.frames.innermost_at(index)),
-            traffic: function.traffic_at(index).map(|traffic| traffic.class),
+            traffic: function.local_access_at(index).map(|traffic| traffic.class),
             samples: function.sampled().map(|samples| {
                 samples.recorded.samples.get(&function.offset(index)).cloned().unwrap_or_default()
             }),

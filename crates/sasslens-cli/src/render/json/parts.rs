@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use sasslens::explain;
-use sasslens::model::{self, FrameId, Function, Location, Stalls, TrafficClass, TrafficTotal};
+use sasslens::model::{self, FrameId, Function, LocalAccessKind, LocalAccesses, Location, Stalls};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Frame<'a> {
@@ -65,7 +65,7 @@ pub struct Figures<'a> {
     /// Spill stores and loads.
     spills: Option<u32>,
     calls: u32,
-    traffic: BTreeMap<TrafficClass, TrafficTotal>,
+    traffic: BTreeMap<LocalAccessKind, LocalAccesses>,
     /// By stall reason.
     #[schemars(with = "Option<BTreeMap<String, u64>>")]
     samples: Option<&'a Stalls>,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Body;
-use super::needs::Needs;
+use super::live_set::LiveSet;
 use super::step::{self, ALWAYS, Step};
 use super::summary::Summary;
 use crate::model::RegisterSet;
@@ -27,10 +27,10 @@ pub(super) fn run(body: &Body, steps: &[Step], callees: &[Summary], at_return: R
         body,
         steps,
         callees,
-        at_return: Needs::always(at_return),
-        block_starts: body.graph.blocks.iter().map(|_| Needs::default()).collect(),
-        needs: Needs::default(),
-        other_path: Needs::default(),
+        at_return: LiveSet::always(at_return),
+        block_starts: body.graph.blocks.iter().map(|_| LiveSet::default()).collect(),
+        live_set: LiveSet::default(),
+        other_path: LiveSet::default(),
         outcome,
     };
     run.finish()
@@ -40,10 +40,10 @@ struct Run<'a> {
     body: &'a Body<'a>,
     steps: &'a [Step],
     callees: &'a [Summary],
-    at_return: Needs,
-    block_starts: Vec<Needs>,
-    needs: Needs,
-    other_path: Needs,
+    at_return: LiveSet,
+    block_starts: Vec<LiveSet>,
+    live_set: LiveSet,
+    other_path: LiveSet,
     outcome: Outcome,
 }
 
@@ -91,37 +91,42 @@ impl Run<'_> {
             if !step.never_runs {
                 let is_idle_save = has_idle_saves && saves.contains(index);
                 let reads = if is_idle_save { step.reads - saves.registers } else { step.reads };
-                self.needs.step_back(reads, step.writes, step.changed_facts, step.guard);
+                self.live_set.step_back(reads, step.writes, step.changed_conditions, step.guard);
             }
-            *live = self.needs.live | step.reads | step.writes;
+            *live = self.live_set.live | step.reads | step.writes;
         }
         if block == 0 {
-            self.outcome.entry = self.needs.live | RegisterSet::STACK_POINTER;
+            self.outcome.entry = self.live_set.live | RegisterSet::STACK_POINTER;
         }
-        self.needs.tidy();
-        let has_changed = self.block_starts[block] != self.needs;
-        self.block_starts[block].take_over(&self.needs, ALWAYS);
+        self.live_set.tidy();
+        let has_changed = self.block_starts[block] != self.live_set;
+        self.block_starts[block].take_over(&self.live_set, ALWAYS);
         has_changed
     }
 
     fn join_successors(&mut self, block: usize) {
-        self.needs.take_over(&Needs::default(), ALWAYS);
+        self.live_set.take_over(&LiveSet::default(), ALWAYS);
         for edge in self.body.graph.edges(block) {
             let successor = edge.target.map_or(&self.at_return, |target| &self.block_starts[target]);
-            if self.needs.live.is_empty() {
-                self.needs.take_over(successor, step::fact_of(edge.when));
+            if self.live_set.live.is_empty() {
+                self.live_set.take_over(successor, step::fact_of(edge.when));
             } else {
                 self.other_path.take_over(successor, step::fact_of(edge.when));
-                self.needs.join(&self.other_path);
+                self.live_set.join(&self.other_path);
             }
         }
     }
 
     fn step_over_callee(&mut self, call: usize) {
         let (callee, site) = (&self.callees[call], &self.body.calls[call]);
-        self.outcome.after_calls[call] = self.needs.live | RegisterSet::STACK_POINTER;
+        self.outcome.after_calls[call] = self.live_set.live | RegisterSet::STACK_POINTER;
         let written =
-            if site.is_certain { self.needs.live - callee.entry.passing } else { RegisterSet::EMPTY };
-        self.needs.step_back(callee.entry.own, written, callee.changed_facts, self.steps[site.index].guard);
+            if site.is_certain { self.live_set.live - callee.entry.live_through } else { RegisterSet::EMPTY };
+        self.live_set.step_back(
+            callee.entry.own,
+            written,
+            callee.changed_conditions,
+            self.steps[site.index].guard,
+        );
     }
 }

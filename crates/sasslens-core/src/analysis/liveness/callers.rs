@@ -72,11 +72,11 @@ impl Callers {
 
 /// The result registers that hold a value at the return which the routine itself never reads.
 fn unread_results(body: &Body, solution: &Solution) -> RegisterSet {
-    let after = solution.passing.iter().skip(1);
+    let after = solution.live_through.iter().skip(1);
     let unread = body
         .instructions
         .iter()
         .zip(after)
-        .map(|(each, &passing)| each.writes(RegisterFile::General) & passing);
+        .map(|(each, &live_through)| each.writes(RegisterFile::General) & live_through);
     unread.fold(RegisterSet::EMPTY, |all, unread| all | unread) & abi::value_registers()
 }

@@ -5,7 +5,7 @@
 mod backward;
 mod callers;
 mod in_flight;
-mod needs;
+mod live_set;
 mod routine;
 mod step;
 mod summary;

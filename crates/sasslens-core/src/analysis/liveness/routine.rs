@@ -11,7 +11,7 @@ pub struct Solution {
     /// At each instruction, with what it writes.
     pub own: Vec<RegisterSet>,
     /// At each instruction. Empty for a kernel, which has no caller.
-    pub passing: Vec<RegisterSet>,
+    pub live_through: Vec<RegisterSet>,
     /// For each of the body's calls.
     pub calls: Vec<SolvedCall>,
     /// The registers that may come back changed.
@@ -25,7 +25,7 @@ pub struct SolvedCall {
 
 impl Solution {
     pub fn at(&self, index: usize) -> Live {
-        Live { own: self.own[index], passing: self.passing.get(index).copied().unwrap_or_default() }
+        Live { own: self.own[index], live_through: self.live_through.get(index).copied().unwrap_or_default() }
     }
 }
 
@@ -36,7 +36,7 @@ pub(super) fn solve(body: &Body, callees: Vec<Summary>) -> (Solution, Summary) {
     let mut summary = effects(body, &steps, &callees);
     let mut alone = backward::run(body, &steps, &callees, RegisterSet::EMPTY);
     super::in_flight::add_to(&mut alone.live, body);
-    let mut passing = Vec::new();
+    let mut live_through = Vec::new();
     let mut after: Vec<Live> = alone.after_calls.iter().map(|&own| Live { own, ..Live::default() }).collect();
     if body.is_kernel {
         alone.drop_unwritten(body, &steps, &callees, &mut after);
@@ -45,16 +45,16 @@ pub(super) fn solve(body: &Body, callees: Vec<Summary>) -> (Solution, Summary) {
         let untracked = RegisterSet::ALL - tracked;
         let beyond = |all: RegisterSet, own: RegisterSet| (all | untracked) - own;
         let called = backward::run(body, &steps, &callees, tracked);
-        summary.entry = Live { own: alone.entry, passing: beyond(called.entry, alone.entry) };
+        summary.entry = Live { own: alone.entry, live_through: beyond(called.entry, alone.entry) };
         after
             .iter_mut()
             .zip(called.after_calls)
-            .for_each(|(after, all)| after.passing = beyond(all, after.own));
-        passing = called.live;
-        passing.iter_mut().zip(&alone.live).for_each(|(all, &own)| *all = beyond(*all, own));
+            .for_each(|(after, all)| after.live_through = beyond(all, after.own));
+        live_through = called.live;
+        live_through.iter_mut().zip(&alone.live).for_each(|(all, &own)| *all = beyond(*all, own));
     }
     let calls = callees.into_iter().zip(after).map(|(callee, after)| SolvedCall { callee, after }).collect();
-    let solution = Solution { own: alone.live, passing, calls, clobbers: summary.clobbers };
+    let solution = Solution { own: alone.live, live_through, calls, clobbers: summary.clobbers };
     if !body.is_kernel {
         summary.peaks = peaks(body, &solution);
     }
@@ -68,12 +68,12 @@ fn effects(body: &Body, steps: &[Step], callees: &[Summary]) -> Summary {
     for step in steps.iter().filter(|_| !body.is_kernel) {
         summary.touches |= step.reads | step.writes;
         summary.clobbers |= step.writes;
-        summary.changed_facts |= step.changed_facts;
+        summary.changed_conditions |= step.changed_conditions;
     }
     for callee in callees {
         summary.touches |= callee.touches;
         summary.clobbers |= callee.clobbers;
-        summary.changed_facts |= callee.changed_facts;
+        summary.changed_conditions |= callee.changed_conditions;
         summary.estimated |= callee.estimated;
     }
     summary.clobbers -= body.saves.registers | RegisterSet::STACK_POINTER;
@@ -84,7 +84,7 @@ fn peaks(body: &Body, solution: &Solution) -> Peaks {
     let mut peaks = Peaks::default();
     let reachable =
         body.graph.postorder.iter().flat_map(|&block| body.graph.blocks[block].instructions.clone().rev());
-    reachable.for_each(|index| peaks.add(solution.own[index].len(), solution.passing[index]));
+    reachable.for_each(|index| peaks.add(solution.own[index].len(), solution.live_through[index]));
     for (_, call) in body.calls.iter().zip(&solution.calls).filter(|(site, _)| body.reaches(site.index)) {
         peaks.add_call(&call.callee.peaks, call.after);
     }

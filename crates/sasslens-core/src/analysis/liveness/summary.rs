@@ -1,6 +1,6 @@
 //! What a caller must know about a callee.
 
-use super::step::{ALL_FACTS, Facts};
+use super::step::{ALL_CONDITIONS, PredicateConditions};
 use crate::analysis::abi;
 use crate::model::RegisterSet;
 
@@ -10,12 +10,12 @@ pub struct Live {
     /// Needed whatever the caller needs.
     pub own: RegisterSet,
     /// Needed if the caller needs them. Disjoint from `own`.
-    pub passing: RegisterSet,
+    pub live_through: RegisterSet,
 }
 
 impl Live {
     pub fn given(self, after_return: RegisterSet) -> RegisterSet {
-        self.own | self.passing & after_return
+        self.own | self.live_through & after_return
     }
 }
 
@@ -30,7 +30,7 @@ pub struct Summary {
     pub peaks: Peaks,
     /// Whether it rests on the calling convention somewhere, for want of a body.
     pub estimated: bool,
-    pub(super) changed_facts: Facts,
+    pub(super) changed_conditions: PredicateConditions,
 }
 
 impl Summary {
@@ -40,29 +40,29 @@ impl Summary {
         // The compiler knows that the driver's functions stay within the scratch registers, and holds values in
         // any other. Where it does not know, it reads no caller-saved one afterwards.
         let touches = own | abi::scratch();
-        let passing = RegisterSet::ALL - touches;
+        let live_through = RegisterSet::ALL - touches;
         let mut peaks = Peaks::default();
-        peaks.add(touches.len(), passing);
+        peaks.add(touches.len(), live_through);
         let clobbers = touches - RegisterSet::STACK_POINTER;
         Self {
-            entry: Live { own, passing },
+            entry: Live { own, live_through },
             clobbers,
             touches,
             peaks,
             estimated: true,
-            changed_facts: ALL_FACTS,
+            changed_conditions: ALL_CONDITIONS,
         }
     }
 
     /// Makes this a summary of either callee.
     pub fn merge(&mut self, other: &Self) {
         self.entry.own |= other.entry.own;
-        self.entry.passing = (self.entry.passing | other.entry.passing) - self.entry.own;
+        self.entry.live_through = (self.entry.live_through | other.entry.live_through) - self.entry.own;
         self.clobbers |= other.clobbers;
         self.touches |= other.touches;
         self.estimated |= other.estimated;
-        self.changed_facts |= other.changed_facts;
-        other.peaks.0.iter().for_each(|peak| self.peaks.add(peak.own, peak.passing));
+        self.changed_conditions |= other.changed_conditions;
+        other.peaks.0.iter().for_each(|peak| self.peaks.add(peak.own, peak.live_through));
     }
 }
 
@@ -73,19 +73,19 @@ pub struct Peaks(Vec<Peak>);
 #[derive(Clone, Copy, PartialEq)]
 struct Peak {
     own: u16,
-    passing: RegisterSet,
+    live_through: RegisterSet,
 }
 
 impl Peak {
     /// Whether it is at least as high as `other`, whatever the caller needs.
     fn covers(self, other: Self) -> bool {
-        self.own >= other.own && self.own - other.own >= (other.passing - self.passing).len()
+        self.own >= other.own && self.own - other.own >= (other.live_through - self.live_through).len()
     }
 }
 
 impl Peaks {
-    pub fn add(&mut self, own: u16, passing: RegisterSet) {
-        let peak = Peak { own, passing };
+    pub fn add(&mut self, own: u16, live_through: RegisterSet) {
+        let peak = Peak { own, live_through };
         if !self.0.iter().rev().any(|known| known.covers(peak)) {
             self.0.retain(|&known| !peak.covers(known));
             self.0.push(peak);
@@ -95,12 +95,15 @@ impl Peaks {
     /// Adds the points of a callee, after whose return `after` is live.
     pub fn add_call(&mut self, callee: &Self, after: Live) {
         for peak in &callee.0 {
-            self.add(peak.own + (peak.passing & after.own).len(), peak.passing & after.passing);
+            self.add(
+                peak.own + (peak.live_through & after.own).len(),
+                peak.live_through & after.live_through,
+            );
         }
     }
 
     /// The most registers live at once, when the caller needs `after_return`.
     pub fn highest(&self, after_return: RegisterSet) -> u16 {
-        self.0.iter().map(|peak| peak.own + (peak.passing & after_return).len()).max().unwrap_or(0)
+        self.0.iter().map(|peak| peak.own + (peak.live_through & after_return).len()).max().unwrap_or(0)
     }
 }

@@ -15,7 +15,7 @@ pub(super) const RULE: Definition = Definition {
 
 fn check(case: &Case) -> Outcome {
     case.require_calls()?;
-    let sites = case.new_sites(0).filter(|site| site.cause.kind == CauseKind::Debugging);
+    let sites = case.new_sites(0).filter(|site| site.cause.kind() == CauseKind::Debugging);
     let violation = |site| {
         let cause = Cause::call(case.new, site, "costs registers even if it never runs".into());
         Violation::by(cause, "is left in").saying(site.pressure())

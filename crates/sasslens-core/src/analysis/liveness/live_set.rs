@@ -1,22 +1,22 @@
 //! The state of the backward analysis: which registers are needed, and under which facts about predicates.
 
-use super::step::{ALWAYS, Facts, opposite};
+use super::step::{ALWAYS, PredicateConditions, opposite};
 use crate::model::RegisterSet;
 
 #[derive(Default, PartialEq)]
-pub(super) struct Needs {
+pub(super) struct LiveSet {
     pub live: RegisterSet,
     /// Single facts, each with the live registers that are needed only where it holds.
-    only_if: Vec<(Facts, RegisterSet)>,
+    only_if: Vec<(PredicateConditions, RegisterSet)>,
 }
 
-impl Needs {
+impl LiveSet {
     pub fn always(live: RegisterSet) -> Self {
         Self { live, only_if: Vec::new() }
     }
 
     /// Becomes what a successor needs, which is reached only `when`.
-    pub fn take_over(&mut self, successor: &Self, when: Facts) {
+    pub fn take_over(&mut self, successor: &Self, when: PredicateConditions) {
         self.live = successor.live;
         self.only_if.clone_from(&successor.only_if);
         if when != ALWAYS {
@@ -44,7 +44,13 @@ impl Needs {
 
     /// Steps back over something that runs if `guard` holds. It reads, and then writes registers and predicates.
     #[inline(always)]
-    pub fn step_back(&mut self, reads: RegisterSet, writes: RegisterSet, changed: Facts, guard: Facts) {
+    pub fn step_back(
+        &mut self,
+        reads: RegisterSet,
+        writes: RegisterSet,
+        changed: PredicateConditions,
+        guard: PredicateConditions,
+    ) {
         if changed != 0 {
             self.only_if.retain(|(fact, _)| fact & changed == 0);
         }
@@ -55,7 +61,7 @@ impl Needs {
         self.live = (self.live - writes) | reads;
     }
 
-    fn step_back_under(&mut self, guard: Facts, reads: RegisterSet, writes: RegisterSet) {
+    fn step_back_under(&mut self, guard: PredicateConditions, reads: RegisterSet, writes: RegisterSet) {
         // Before a write the old value is needed only when the write does not happen.
         self.narrow(writes, opposite(guard));
         for (_, registers) in self.only_if.iter_mut().filter(|(fact, _)| *fact != guard) {
@@ -67,7 +73,7 @@ impl Needs {
 
     /// These are needed only if `fact` holds too. Where that is a contradiction, they are dead.
     #[inline]
-    fn narrow(&mut self, registers: RegisterSet, fact: Facts) {
+    fn narrow(&mut self, registers: RegisterSet, fact: PredicateConditions) {
         let dead = registers & self.needed_only_if(opposite(fact));
         self.live -= dead;
         self.only_if.iter_mut().for_each(|(_, registers)| *registers -= dead);
@@ -75,7 +81,7 @@ impl Needs {
     }
 
     #[inline]
-    fn needed_only_if(&self, fact: Facts) -> RegisterSet {
+    fn needed_only_if(&self, fact: PredicateConditions) -> RegisterSet {
         self.only_if
             .iter()
             .find(|(known, _)| *known == fact)
@@ -83,7 +89,7 @@ impl Needs {
     }
 
     #[inline]
-    fn add_fact(&mut self, registers: RegisterSet, fact: Facts) {
+    fn add_fact(&mut self, registers: RegisterSet, fact: PredicateConditions) {
         if registers.is_empty() {
             return;
         }

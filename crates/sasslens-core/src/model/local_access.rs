@@ -3,15 +3,15 @@
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Traffic {
+pub struct LocalAccess {
     pub index: usize,
-    pub class: TrafficClass,
+    pub class: LocalAccessKind,
     pub is_store: bool,
     pub bytes: u8,
     pub loop_depth: u8,
 }
 
-impl Traffic {
+impl LocalAccess {
     pub fn is_loop_spill(&self) -> bool {
         self.class.is_spill() && self.loop_depth > 0
     }
@@ -19,7 +19,7 @@ impl Traffic {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum TrafficClass {
+pub enum LocalAccessKind {
     /// A spill to local memory.
     Spill,
     SharedSpill,
@@ -30,7 +30,7 @@ pub enum TrafficClass {
     Unknown,
 }
 
-impl TrafficClass {
+impl LocalAccessKind {
     pub const ALL: [Self; 6] = [
         Self::Spill,
         Self::SharedSpill,
@@ -58,7 +58,7 @@ impl TrafficClass {
 
 /// Static counts: each instruction once, however often it runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
-pub struct TrafficTotal {
+pub struct LocalAccesses {
     pub stores: u32,
     pub store_bytes: u32,
     pub loads: u32,
@@ -67,8 +67,8 @@ pub struct TrafficTotal {
     pub loop_depth: u8,
 }
 
-impl TrafficTotal {
-    pub fn add(&mut self, traffic: &Traffic) {
+impl LocalAccesses {
+    pub fn add(&mut self, traffic: &LocalAccess) {
         let (count, bytes) = match traffic.is_store {
             true => (&mut self.stores, &mut self.store_bytes),
             false => (&mut self.loads, &mut self.load_bytes),

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flow::FlowGraph;
-use crate::model::{FrameId, Function, RegisterFile::General, RegisterSet, Role, Traffic};
+use crate::model::{FrameId, Function, LocalAccess, RegisterFile::General, RegisterSet, Role};
 
 /// The reads and writes of one routine. Indexes count from the start of the section.
-pub struct Origins<'a> {
+pub struct DefUse<'a> {
     function: &'a Function,
     graph: FlowGraph,
     first: usize,
@@ -20,12 +20,12 @@ pub struct Origins<'a> {
 
 /// An instruction, and the register through which it makes or uses a value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Touch {
+pub struct Access {
     pub index: usize,
     pub register: u8,
 }
 
-impl<'a> Origins<'a> {
+impl<'a> DefUse<'a> {
     /// `None` if the function is not decoded.
     pub fn new(function: &'a Function, routine: usize) -> Option<Self> {
         let graph = FlowGraph::of_routine(function, routine)?;
@@ -60,74 +60,74 @@ impl<'a> Origins<'a> {
     ///
     /// Where paths meet, a computed value says more than the constant that it starts from, and a near one
     /// more than a far one.
-    pub fn maker(&self, at: Touch) -> Option<Touch> {
+    pub fn def(&self, at: Access) -> Option<Access> {
         let is_written_here = self.function.instructions[at.index].writes(General).contains(at.register);
-        let start = Touch { index: at.index + usize::from(is_written_here), ..at };
+        let start = Access { index: at.index + usize::from(is_written_here), ..at };
         let mut pending = vec![(self.block_of(at.index), start)];
-        let (mut seen, mut makers) = (FxHashSet::default(), Vec::new());
+        let (mut seen, mut defs) = (FxHashSet::default(), Vec::new());
         while let Some((block, before)) = pending.pop() {
             for writer in self.last_writers(block, before).into_iter().filter(|&writer| seen.insert(writer)) {
                 match self.moved_from(writer) {
                     Some(source) => pending.push((self.block_of(source.index), source)),
-                    None => makers.push(writer),
+                    None => defs.push(writer),
                 }
             }
         }
-        makers.into_iter().max_by_key(|maker| {
-            let is_constant = matches!(self.function.instructions[maker.index].role, Role::Immediate(_));
-            (!is_constant, self.function.call_at(maker.index).is_none(), maker.index <= at.index, *maker)
+        defs.into_iter().max_by_key(|def| {
+            let is_constant = matches!(self.function.instructions[def.index].role, Role::Immediate(_));
+            (!is_constant, self.function.call_at(def.index).is_none(), def.index <= at.index, *def)
         })
     }
 
     /// The innermost frame that both makes and uses up the value that is live at `at`. That is where its variable
     /// is, and not in the accessor that loaded it.
-    pub fn owner(&self, at: Touch) -> Option<FrameId> {
-        let (frames, maker) = (&self.function.frames, self.maker(at)?);
-        let mut users = &self.users(maker) | &self.users(at);
-        let reloads: Vec<Touch> = users.iter().flat_map(|&user| self.reloads(user)).collect();
-        users.extend(reloads.into_iter().flat_map(|reload| self.users(reload)));
-        Some(frames.around_all(frames.innermost_at(maker.index)?, &places_of(self.function, &users)))
+    pub fn owner(&self, at: Access) -> Option<FrameId> {
+        let (frames, def) = (&self.function.frames, self.def(at)?);
+        let mut users = &self.uses(def) | &self.uses(at);
+        let reloads: Vec<Access> = users.iter().flat_map(|&user| self.reloads(user)).collect();
+        users.extend(reloads.into_iter().flat_map(|reload| self.uses(reload)));
+        Some(frames.around_all(frames.innermost_at(def.index)?, &places_of(self.function, &users)))
     }
 
     /// The owner of the value that each spill stores or reloads, by instruction.
     pub fn owners_of_spills(&self) -> FxHashMap<usize, FrameId> {
         let mut in_slots = FxHashMap::default();
-        let owner = |traffic: &Traffic| {
+        let owner = |traffic: &LocalAccess| {
             let (index, mut slots) = (traffic.index, self.spill_slots(traffic.index).peekable());
             let &(register, slot) = slots.peek()?;
             if traffic.is_store {
-                let owner = self.owner(Touch { index, register });
+                let owner = self.owner(Access { index, register });
                 in_slots.extend(slots.map(|(_, slot)| (slot, owner)));
             }
             Some((index, (*in_slots.get(&slot)?)?))
         };
-        self.traffic_in(self.first..self.end).iter().filter_map(owner).collect()
+        self.local_accesses_in(self.first..self.end).iter().filter_map(owner).collect()
     }
 
-    fn traffic_in(&self, indexes: std::ops::Range<usize>) -> &[Traffic] {
-        let before = |end| self.function.traffic.partition_point(|each| each.index < end);
-        &self.function.traffic[before(indexes.start)..before(indexes.end)]
+    fn local_accesses_in(&self, indexes: std::ops::Range<usize>) -> &[LocalAccess] {
+        let before = |end| self.function.local_accesses.partition_point(|each| each.index < end);
+        &self.function.local_accesses[before(indexes.start)..before(indexes.end)]
     }
 
     /// Where a register that a spill stores comes back, until its slot is used anew.
-    fn reloads(&self, store: Touch) -> Vec<Touch> {
+    fn reloads(&self, store: Access) -> Vec<Access> {
         let Some((_, slot)) = self.spill_slots(store.index).find(|&(register, _)| register == store.register)
         else {
             return Vec::new();
         };
-        let later = self.traffic_in(store.index + 1..self.end).iter();
+        let later = self.local_accesses_in(store.index + 1..self.end).iter();
         let accesses = later.filter_map(|each| Some((each.is_store, self.touch_of_slot(each.index, slot)?)));
         accesses.take_while(|(is_store, _)| !is_store).map(|(_, reload)| reload).collect()
     }
 
     /// The writes that can reach the place just before `before`, which lies in or ends `block`.
-    fn last_writers(&self, block: usize, before: Touch) -> Vec<Touch> {
+    fn last_writers(&self, block: usize, before: Access) -> Vec<Access> {
         let writers = &self.writers[usize::from(before.register)];
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         let mut pending = vec![(block, before.index)];
         'blocks: while let Some((block, end)) = pending.pop() {
             for &index in within(writers, self.indexes(block).start..end).iter().rev() {
-                found.push(Touch { index, ..before });
+                found.push(Access { index, ..before });
                 if self.function.instructions[index].guard.is_none() {
                     continue 'blocks;
                 }
@@ -139,26 +139,26 @@ impl<'a> Origins<'a> {
     }
 
     /// Where a move, or the reload of a spill, takes its value from.
-    fn moved_from(&self, writer: Touch) -> Option<Touch> {
+    fn moved_from(&self, writer: Access) -> Option<Access> {
         let instruction = &self.function.instructions[writer.index];
         let part = instruction.writes(General).iter().position(|register| register == writer.register)?;
         if instruction.role == Role::Copy {
-            return instruction.reads(General).iter().nth(part).map(|register| Touch { register, ..writer });
+            return instruction.reads(General).iter().nth(part).map(|register| Access { register, ..writer });
         }
         let (_, slot) = self.spill_slots(writer.index).nth(part)?;
-        let earlier = self.traffic_in(self.first..writer.index).iter().rev();
+        let earlier = self.local_accesses_in(self.first..writer.index).iter().rev();
         earlier.filter(|each| each.is_store).find_map(|store| self.touch_of_slot(store.index, slot))
     }
 
     /// The register that a spill stores to `slot`, or reloads from it.
-    fn touch_of_slot(&self, index: usize, slot: i32) -> Option<Touch> {
-        self.spill_slots(index).find(|&(_, own)| own == slot).map(|(register, _)| Touch { index, register })
+    fn touch_of_slot(&self, index: usize, slot: i32) -> Option<Access> {
+        self.spill_slots(index).find(|&(_, own)| own == slot).map(|(register, _)| Access { index, register })
     }
 
     /// The registers that a spill stores or reloads, each with its place on the stack.
     fn spill_slots(&self, index: usize) -> impl Iterator<Item = (u8, i32)> {
         let instruction = &self.function.instructions[index];
-        let (registers, first) = match (instruction.role, self.function.traffic_at(index)) {
+        let (registers, first) = match (instruction.role, self.function.local_access_at(index)) {
             (Role::Memory(access), Some(traffic))
                 if traffic.class.is_spill() && access.address == Some(1) =>
             {
@@ -170,9 +170,9 @@ impl<'a> Origins<'a> {
     }
 
     /// The instructions, other than moves, that use the value which a register holds after `after`.
-    pub fn users(&self, after: Touch) -> BTreeSet<Touch> {
+    pub fn uses(&self, after: Access) -> BTreeSet<Access> {
         let (mut found, mut seen) = (BTreeSet::new(), FxHashSet::default());
-        let start = |touch: Touch| (self.block_of(touch.index), touch.index + 1, touch.register);
+        let start = |touch: Access| (self.block_of(touch.index), touch.index + 1, touch.register);
         let mut pending = vec![start(after)];
         while let Some(search @ (block, from, register)) = pending.pop() {
             if !seen.insert(search) {
@@ -182,9 +182,9 @@ impl<'a> Origins<'a> {
             let is_certain = |&&index: &&usize| self.function.instructions[index].guard.is_none();
             let overwritten = within(&self.writers[number], from..end).iter().find(is_certain);
             for &index in within(&self.readers[number], from..overwritten.map_or(end, |index| index + 1)) {
-                match self.moved_to(Touch { index, register }) {
+                match self.moved_to(Access { index, register }) {
                     Some(copy) => pending.push(start(copy)),
-                    None => _ = found.insert(Touch { index, register }),
+                    None => _ = found.insert(Access { index, register }),
                 }
             }
             let next = self.graph.successors(block).filter(|_| overwritten.is_none());
@@ -194,7 +194,7 @@ impl<'a> Origins<'a> {
         found
     }
 
-    /// Those of `registers` that have the same maker and the same users at two instructions.
+    /// Those of `registers` that have the same def and the same users at two instructions.
     pub fn unchanged(&self, registers: RegisterSet, one: usize, other: usize) -> RegisterSet {
         let stretch = self.closed_stretch(one.min(other), one.max(other));
         let is_untouched = |&register: &u8| {
@@ -227,11 +227,11 @@ impl<'a> Origins<'a> {
         }
     }
 
-    fn moved_to(&self, reader: Touch) -> Option<Touch> {
+    fn moved_to(&self, reader: Access) -> Option<Access> {
         let instruction =
             Some(&self.function.instructions[reader.index]).filter(|each| each.role == Role::Copy)?;
         let part = instruction.reads(General).iter().position(|register| register == reader.register)?;
-        instruction.writes(General).iter().nth(part).map(|register| Touch { register, ..reader })
+        instruction.writes(General).iter().nth(part).map(|register| Access { register, ..reader })
     }
 
     fn is_live(&self, index: usize, register: u8) -> bool {
@@ -254,8 +254,8 @@ fn within(sorted: &[usize], range: std::ops::Range<usize>) -> &[usize] {
 }
 
 /// The frames of a value's users. The compiler puts a spill on whatever line needs the room, so those are left out.
-pub fn places_of(function: &Function, users: &BTreeSet<Touch>) -> BTreeSet<FrameId> {
-    let is_spill = |index| function.traffic_at(index).is_some_and(|traffic| traffic.class.is_spill());
+pub fn places_of(function: &Function, users: &BTreeSet<Access>) -> BTreeSet<FrameId> {
+    let is_spill = |index| function.local_access_at(index).is_some_and(|traffic| traffic.class.is_spill());
     let indexes = users.iter().map(|user| user.index).filter(|&index| !is_spill(index));
     indexes.filter_map(|index| function.frames.innermost_at(index)).collect()
 }
@@ -263,15 +263,15 @@ pub fn places_of(function: &Function, users: &BTreeSet<Touch>) -> BTreeSet<Frame
 /// For each instruction, how many of the registers that are live at the function's peak it filled.
 /// A call at the peak gets those of its callee. Empty if the function is not decoded.
 pub fn filled_for_peak(function: &Function) -> Vec<u16> {
-    let (Ok(liveness), Some(origins)) = (&function.liveness, Origins::new(function, 0)) else {
+    let (Ok(liveness), Some(def_use)) = (&function.liveness, DefUse::new(function, 0)) else {
         return Vec::new();
     };
     let (mut filled, index) = (vec![0; function.instructions.len()], liveness.peak_index);
     if index < filled.len() {
-        let counted = origins.counted_at(index);
+        let counted = def_use.counted_at(index);
         filled[index] = liveness.peak.saturating_sub(counted.len());
         counted.iter().for_each(|register| {
-            filled[origins.maker(Touch { index, register }).map_or(0, |maker| maker.index)] += 1
+            filled[def_use.def(Access { index, register }).map_or(0, |def| def.index)] += 1
         });
     }
     filled
