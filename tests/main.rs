@@ -17,6 +17,7 @@ mod liveness;
 mod ncu;
 mod occupancy;
 mod output;
+mod output_files;
 mod record;
 mod record_gpu;
 mod report;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::common::{list, number, ok, sasslens, testdata};
+use crate::common::{Run, command, list, number, ok, sasslens, testdata};
 use base64::prelude::*;
 use sasslens::explain::{self, Values};
 use sasslens::model::Function;
@@ -165,7 +165,11 @@ fn a_failed_run_keeps_the_old_page_and_an_input_is_never_replaced() {
     fs::copy(testdata("mesh.cubin"), &file).unwrap();
     let file = file.to_str().unwrap();
     sasslens(["report", file, "-o", file]).assert_refused(&["is an input"]);
-    sasslens(["report", CAPTURE, "-k", "nothing", "-o", file]).assert_refused(&["no kernel matches"]);
+    let page = folder.path().join("page.html");
+    fs::write(&page, "old").unwrap();
+    sasslens(["report", CAPTURE, "-k", "nothing", "-o", page.to_str().unwrap()])
+        .assert_refused(&["no kernel matches"]);
+    assert_eq!(fs::read_to_string(page).unwrap(), "old");
     assert_eq!(fs::read(file).unwrap(), fs::read(testdata("mesh.cubin")).unwrap());
 }
 
@@ -210,4 +214,48 @@ fn an_audit_gives_the_findings_of_check_and_their_kernels_get_the_details() {
     assert!(!Page::of(&format!("{arguments} --no-sources")).everything().contains(line));
     assert!(Page::of("testdata/mesh.cubin").overview()["audit"].is_null());
     sasslens(["report", CAPTURE, "--baseline", &baseline, "-o", &baseline]).assert_refused(&["is an input"]);
+}
+
+#[test]
+fn no_sources_leaves_out_the_folders_of_every_absolute_path() {
+    let folder = tempfile::Builder::new().prefix("secret project ").tempdir().unwrap();
+    let [input, baseline] = ["k.cubin", "old.baseline"].map(|name| folder.path().join(name));
+    fs::copy(testdata("audit/taps33.cubin"), &input).unwrap();
+    Run::of(command().args(["baseline", "testdata/audit/taps8.cubin", "-o"]).arg(&baseline));
+    let page = |flags: &[&str]| {
+        let mut report = command();
+        report.current_dir(&folder).arg("report").args([&input, &testdata("producers/no_lines.cubin")]);
+        report.arg("--baseline").arg(&baseline).arg("--source-root").arg(folder.path()).args(flags);
+        Page(Run::of(&mut report).stdout).everything()
+    };
+    let (with, without) = (page(&[]), page(&["--no-sources"]));
+    let checkout = testdata("").display().to_string();
+    for private in ["/secret project ", "/tmp/", "sasslens-testdata", &checkout] {
+        assert!(with.contains(private) && !without.contains(private), "{private}");
+    }
+    assert!(without.contains("k.cubin") && without.contains("regression.cu"));
+}
+
+#[test]
+#[ignore = "needs nvdisasm on PATH"]
+fn symbol_operands_are_shown_unless_sources_are_left_out() {
+    for input in ["testdata/page/private_names.cubin", "testdata/page/private_names_debug.cubin"] {
+        let page = |flags: &[&str]| {
+            let path = std::env::var_os("PATH").unwrap();
+            Page(Run::of(command().args(["report", input]).args(flags).env("PATH", path)).stdout).everything()
+        };
+        let (with, without) = (page(&[]), page(&["--no-sources"]));
+        for operand in ["32@lo(secret_table)", "`(secret_scale)", "11secret_tile"] {
+            assert!(with.contains(operand), "{input}: {operand}");
+        }
+        assert!(without.contains("32@lo(…)") && !without.contains("secret"), "{input}");
+    }
+}
+
+#[test]
+fn the_command_offered_for_a_row_keeps_the_options() {
+    let page =
+        Page::of("testdata/mesh.cubin --details 1 --no-sources --block-size 64 --own a --own=b -k cell");
+    let options = ["--no-sources", "--own=a", "--own=b", "--block-size=64"];
+    assert_eq!(page.overview()["options"], Value::from(options.to_vec()));
 }

@@ -87,6 +87,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     }
     let read: Vec<PathBuf> = args.inputs.iter().cloned().chain(criteria.files()).collect();
     args.output.spare(&read)?;
+    output::refuse_repeats(args.output.output.iter().chain(args.also.iter().map(|(_, path)| path)))?;
     args.also.iter().try_for_each(|(_, path)| output::spare(path, &read))?;
     let (mut report, tightened) =
         args.selection.with_program(&args.inputs, |program| match args.ratchet {

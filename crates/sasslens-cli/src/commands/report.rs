@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use crate::render::html::{self, Document};
+use clap::CommandFactory;
+use clap::parser::ValueSource;
 use sasslens::Error;
 use sasslens::report::{Choice, Report, Settings};
 
@@ -27,7 +29,7 @@ pub struct Args {
     /// Also show what it finds by these rules [default with --baseline: the nearest sasslens.toml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Leave out all source text and the names of variables; paths and function names stay
+    /// Leave out source text, the names of variables and absolute paths; file and function names stay
     #[arg(long)]
     no_sources: bool,
     /// Show the code of the worst N kernels, and only a row for the others [default: as many as keep the page small]
@@ -52,7 +54,37 @@ pub fn run(args: &Args) -> Result<(), Error> {
         let choice = args.details.map_or(Choice::Usual, Choice::First);
         let settings = Settings { choice, has_sources: !args.no_sources };
         let report = Report::new(program, settings, audit.as_ref(), html::store)?;
-        let document = Document { inputs: &args.inputs, program, report: &report, audit: audit.as_ref() };
+        let options = &options_to_repeat();
+        let document =
+            Document { inputs: &args.inputs, options, program, report: &report, audit: audit.as_ref() };
         args.output.write(|out| document.write(out))
     })
+}
+
+/// The options that were given, but for those that the page sets itself in the command that it offers for one kernel.
+fn options_to_repeat() -> Vec<String> {
+    // The number of threads must not show in a page.
+    const LEFT_OUT: [&str; 5] = ["kernel", "arch", "details", "output", "jobs"];
+    let command = super::Command::command();
+    let matches = command.clone().get_matches();
+    let Some((report, given)) = command.find_subcommand("report").zip(matches.subcommand_matches("report"))
+    else {
+        return Vec::new();
+    };
+    let mut options = Vec::new();
+    for argument in report.get_arguments() {
+        let id = argument.get_id().as_str();
+        let Some(flag) = argument.get_long().filter(|flag| !LEFT_OUT.contains(flag)) else { continue };
+        if given.value_source(id) != Some(ValueSource::CommandLine) {
+            continue;
+        }
+        if argument.get_action().takes_values() {
+            for value in given.get_raw(id).into_iter().flatten() {
+                options.push(format!("--{flag}={}", value.display()));
+            }
+        } else {
+            options.push(format!("--{flag}"));
+        }
+    }
+    options
 }

@@ -10,8 +10,6 @@ use crate::summary::Summary;
 
 pub const USUAL_FUNCTIONS: usize = 500;
 pub const USUAL_INSTRUCTIONS: usize = 150_000;
-/// nvdisasm takes half a second to start.
-const MOST_DISASSEMBLED: usize = 24;
 
 #[derive(Clone, Copy)]
 pub enum Choice {
@@ -48,9 +46,4 @@ fn gravest_levels(audit: Option<&audit::Report>) -> FxHashMap<(&str, Arch), Leve
     let levels =
         findings.flat_map(|finding| finding.kernels.iter().map(|each| (&each.kernel, finding.level)));
     levels.filter_map(|(kernel, level)| Some(((kernel.symbol.as_deref()?, kernel.arch), level))).collect()
-}
-
-/// The cubin and symbol of each function that is worth a run of nvdisasm.
-pub(super) fn to_disassemble<'a>(chosen: impl Iterator<Item = &'a Summary>) -> Vec<(&'a String, &'a String)> {
-    chosen.take(MOST_DISASSEMBLED).map(|summary| (&summary.cubin, &summary.symbol)).collect()
 }

@@ -10,20 +10,18 @@ use crate::inlining::{Node, top_down};
 use crate::model::{Function, OccupancyStep};
 use crate::source::Sources;
 
-/// nvdisasm reads the whole cubin for one function, in some forty times its size of memory.
-const LARGEST_DISASSEMBLED: usize = 16 << 20;
-
 /// What the page has room for.
 #[derive(Clone, Copy)]
 pub(super) struct Room {
     pub has_sources: bool,
-    pub has_nvdisasm_text: bool,
+
     /// Of all the functions whose code it shows.
     pub page_instructions: usize,
 }
 
 pub struct Kernel<'a> {
     pub function: &'a Function,
+    pub has_sources: bool,
     pub lines: Lines,
     pub values: LiveValues,
     pub calls: Vec<Explained>,
@@ -37,14 +35,20 @@ pub struct Kernel<'a> {
 }
 
 impl<'a> Kernel<'a> {
-    pub(super) fn new(function: &'a Function, sources: &Sources, room: Room) -> Self {
+    pub(super) fn new(
+        function: &'a Function,
+        sources: &Sources,
+        room: Room,
+        mut disassembly: Option<Disassembly>,
+    ) -> Self {
         let mut calls = explain_calls(function, sources, Grouping::Alike);
         if !room.has_sources {
             calls.iter_mut().flat_map(|call| &mut call.held).for_each(forget_name);
+            disassembly.iter_mut().for_each(Disassembly::hide_symbols);
         }
         let peak_index = function.liveness.as_ref().map(|liveness| liveness.peak_index);
-        let wants_text = room.has_nvdisasm_text && function.module.bytes.len() <= LARGEST_DISASSEMBLED;
         Self {
+            has_sources: room.has_sources,
             function,
             lines: Lines::new(function, room.has_sources.then_some(sources)),
             values: LiveValues::new(function, sources, room),
@@ -52,7 +56,7 @@ impl<'a> Kernel<'a> {
             tree: top_down(function, None),
             allocation: peak_index.map_or(Vec::new(), |index| allocation(function, index)),
             steps: steps(function).unwrap_or_default(),
-            disassembly: wants_text.then(|| Disassembly::by_nvdisasm(function)).flatten(),
+            disassembly,
         }
     }
 }

@@ -4,7 +4,10 @@ mod choice;
 mod excerpts;
 mod kernel;
 mod lines;
+mod sass_text;
 mod values;
+
+use std::collections::BTreeSet;
 
 use crate::audit;
 use crate::error::Result;
@@ -33,6 +36,8 @@ pub struct Report<T> {
     /// For each summary. `None` for a function that was left out to keep the page small.
     pub details: Vec<Option<T>>,
     pub excerpts: Excerpts,
+    /// The recorded path of every source file of the functions that have details.
+    pub source_paths: BTreeSet<String>,
 }
 
 impl<T: Send> Report<T> {
@@ -51,14 +56,14 @@ impl<T: Send> Report<T> {
         let (positions, summaries): (Vec<usize>, Vec<Summary>) = ranked.into_iter().unzip();
 
         let mut chosen = settings.choice.among(&summaries, audit);
-        let disassembled = choice::to_disassemble(chosen.iter().map(|&row| &summaries[row]));
+        let disassembled = sass_text::SassText::for_functions(chosen.iter().map(|&row| &summaries[row]));
         let page_instructions = chosen.iter().map(|&row| summaries[row].instruction_count).sum();
         let detail = |function: Function| {
-            let has_nvdisasm_text =
-                disassembled.contains(&(&function.module.id.to_string(), &function.name.symbol));
-            let room = Room { has_sources: settings.has_sources, has_nvdisasm_text, page_instructions };
-            let kernel = Kernel::new(&function, &program.sources, room);
-            (store(&kernel), Excerpts::of(&kernel.lines))
+            let room = Room { has_sources: settings.has_sources, page_instructions };
+            let kernel = Kernel::new(&function, &program.sources, room, disassembled.of(&function));
+            let paths: BTreeSet<String> =
+                kernel.lines.bodies.iter().map(|body| body.file.path.clone()).collect();
+            (store(&kernel), Excerpts::of(&kernel.lines), paths)
         };
         chosen.sort_by_key(|&row| positions[row]);
         let wanted: Vec<&Candidate> = chosen.iter().map(|&row| &candidates[positions[row]]).collect();
@@ -66,8 +71,15 @@ impl<T: Send> Report<T> {
             if wanted.is_empty() { Vec::new() } else { program.map_only(&wanted, Detail::ALL, detail)? };
 
         let details = summaries.iter().map(|_| None).collect();
-        let mut report = Self { settings, summaries, details, excerpts: Excerpts::default() };
-        for (row, (details, excerpts)) in chosen.into_iter().zip(detailed) {
+        let mut report = Self {
+            settings,
+            summaries,
+            details,
+            excerpts: Excerpts::default(),
+            source_paths: BTreeSet::new(),
+        };
+        for (row, (details, excerpts, paths)) in chosen.into_iter().zip(detailed) {
+            report.source_paths.extend(paths);
             report.details[row] = Some(details);
             report.excerpts.merge(excerpts);
         }

@@ -95,7 +95,7 @@ pub(super) fn bodies<'a>(kernel: &'a Kernel) -> Vec<Body<'a>> {
     let bodies = kernel.lines.bodies.iter().map(|body| Body {
         name: &body.name.short,
         file: body.file.name(),
-        path: &body.file.path,
+        path: if kernel.has_sources { &body.file.path } else { body.file.name() },
         site: body.site,
         is_launcher: body.is_launcher,
         extent: body.extent.iter().map(|lines| (*lines.start(), *lines.end())).collect(),

@@ -9,12 +9,14 @@ mod details;
 mod embed;
 mod findings;
 mod overview;
+mod redact;
 mod sources;
 mod tree;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use redact::Redactor;
 use sasslens::audit;
 use sasslens::program::Program;
 use sasslens::report::{Kernel, Report};
@@ -37,6 +39,8 @@ pub fn store(kernel: &Kernel) -> Stored {
 
 pub struct Document<'a> {
     pub inputs: &'a [PathBuf],
+    /// The options that a page of one kernel must be made with to agree with this one, as they are typed.
+    pub options: &'a [String],
     pub program: &'a Program,
     pub report: &'a Report<Stored>,
     pub audit: Option<&'a audit::Report>,
@@ -55,12 +59,27 @@ impl Document<'_> {
         )?;
         let mut data =
             |id: &str, text: &str| writeln!(out, r#"<script type="text/plain" id="{id}">{text}</script>"#);
-        data("overview", &embed::packed(&overview::Overview::of(self)))?;
+        data("overview", &self.packed_overview()?)?;
         data("sources", &embed::readable(&sources::files(&self.report.excerpts)))?;
         for (row, details) in self.report.details.iter().enumerate() {
             details.iter().try_for_each(|details| data(&format!("details-{row}"), &details.packed))?;
         }
         writeln!(out, r#"<script type="module">{script}</script>"#)?;
         writeln!(out, "</body>\n</html>")
+    }
+
+    fn packed_overview(&self) -> io::Result<String> {
+        let overview = overview::Overview::of(self);
+        if self.report.settings.has_sources {
+            return Ok(embed::packed(&overview));
+        }
+        let mut paths: Vec<PathBuf> = self.inputs.to_vec();
+        paths.extend(self.options.iter().flat_map(|option| option.split('=')).map(PathBuf::from));
+        paths.extend(self.report.summaries.iter().map(|row| PathBuf::from(&row.file)));
+        paths.extend(self.report.source_paths.iter().map(PathBuf::from));
+        paths.push(std::env::current_dir()?.join("file"));
+        let mut overview = serde_json::to_value(overview)?;
+        Redactor::new(paths).redact_all(&mut overview);
+        Ok(embed::packed(&overview))
     }
 }

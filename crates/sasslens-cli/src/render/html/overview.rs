@@ -18,6 +18,7 @@ use sasslens::summary::{Summary, Timing};
 pub(super) struct Overview<'a> {
     version: &'static str,
     inputs: Vec<String>,
+    options: &'a [String],
     has_sources: bool,
     rows: Vec<Row<'a>>,
     /// What the rows add up to, and then what their marks mean.
@@ -87,6 +88,7 @@ impl<'a> Overview<'a> {
         Self {
             version: env!("CARGO_PKG_VERSION"),
             inputs: document.inputs.iter().map(|input| input.display().to_string()).collect(),
+            options: document.options,
             has_sources: report.settings.has_sources,
             rows: rows.map(|((summary, name), details)| Row::of(summary, name, details.is_some())).collect(),
             legend: summary::notes(summaries, summaries),
@@ -176,7 +178,7 @@ fn omissions(report: &Report<Stored>) -> Vec<String> {
              nvidia-cuda-nvdisasm`), which is run for the worst few functions and not on huge cubins"
                 .into(),
         ),
-        (!report.settings.has_sources).then(|| "all source text and the names of variables (--no-sources)".into()),
+        (!report.settings.has_sources).then(|| "all source text, the names of variables and the folders of absolute paths (--no-sources)".into()),
     ];
     omissions.into_iter().flatten().collect()
 }

@@ -178,6 +178,7 @@ export class App {
       "sasslens",
       "report",
       ...this.#overview.inputs,
+      ...this.#overview.options,
       "--arch",
       row.arch,
       "-k",

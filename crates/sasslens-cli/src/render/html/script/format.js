@@ -76,5 +76,5 @@ export function clamp(value, least, most) {
 
 /** @param {string} word */
 export function shellWord(word) {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^[\w.,=/-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -3,6 +3,7 @@
 interface Overview {
   version: string;
   inputs: string[];
+  options: string[];
   hasSources: boolean;
   rows: Row[];
   legend: string[];

@@ -1,16 +1,19 @@
 //! Where results go: a file that is replaced whole, a pager or stdout. Warnings and errors go to stderr.
 
+mod file;
+mod interrupt;
+mod protected;
+
 use std::env;
 use std::fmt::Display;
-use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::render::page::{Page, printable, style};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::Style;
+use file::{Destination, Replacement};
 use sasslens::Error;
 
 #[derive(clap::Args)]
@@ -108,13 +111,30 @@ impl Output {
     }
 }
 
-/// Refuses to replace a file that is being read.
+/// Refuses, before any work is done, an output that is being read or that no output may replace.
 pub fn spare(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
-    let Ok(output) = output.canonicalize() else { return Ok(()) };
-    match inputs.iter().find(|input| input.canonicalize().is_ok_and(|input| input == output)) {
-        Some(input) => Err(Error::new(format!("{} is an input; give -o another file", input.display()))),
-        None => Ok(()),
+    if let Some(input) = inputs.iter().find(|input| file::is_same(input, output)) {
+        return Err(Error::new(format!("{} is an input; name another file for the output", input.display())));
     }
+    match Destination::of(output) {
+        Ok(Destination::File(_)) => protected::refuse_early(output),
+        Ok(Destination::Stream(_) | Destination::Device) => Ok(()),
+        Err(cause) => Err(Error::writing(output, &cause)),
+    }
+}
+
+/// Refuses outputs of one command of which one would replace another.
+pub fn refuse_repeats<'a>(outputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<(), Error> {
+    let mut files = Vec::new();
+    for output in outputs {
+        let Ok(Destination::File(file)) = Destination::of(output) else { continue };
+        if files.contains(&file) {
+            let output = output.display();
+            return Err(Error::new(format!("{output} is named for two outputs; give each its own file")));
+        }
+        files.push(file);
+    }
+    Ok(())
 }
 
 /// Writes to a file, or to stdout. A reader that has seen enough is no error.
@@ -128,7 +148,7 @@ pub fn write_to<E: Into<Stop>>(
         Ok(out.flush()?)
     };
     let written = match path {
-        Some(path) => replace(path, buffered),
+        Some(path) => write_file(path, buffered),
         None => buffered(&mut io::stdout().lock()),
     };
     match written {
@@ -140,20 +160,17 @@ pub fn write_to<E: Into<Stop>>(
     }
 }
 
-/// The old file stays until the new one is complete. A device or a pipe can only be written to.
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Stop>) -> Result<(), Stop> {
-    let old = fs::metadata(path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return write(&mut File::options().write(true).open(path)?);
+fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Stop>) -> Result<(), Stop> {
+    match Destination::of(path)? {
+        Destination::Stream(mut stream) => write(&mut stream),
+        Destination::Device => write(&mut std::fs::File::options().append(true).open(path)?),
+        Destination::File(target) => {
+            let mut replacement = Replacement::begin(target)?;
+            write(replacement.file())?;
+            protected::refuse_another_kind(path, replacement.path())?;
+            Ok(replacement.commit()?)
+        }
     }
-    let path = if old.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
-    let permissions = old.map_or(Permissions::from_mode(0o666), |old| old.permissions());
-    let folder = path.parent().unwrap_or(&path).canonicalize()?;
-    let mut new =
-        tempfile::Builder::new().prefix(".sasslens-").permissions(permissions).tempfile_in(folder)?;
-    write(new.as_file_mut())?;
-    new.as_file().sync_all()?;
-    new.persist(path).map(drop).map_err(|failure| failure.error.into())
 }
 
 /// Returns false if there is no such pager.

@@ -1,0 +1,44 @@
+//! nvdisasm's text for the functions of a page, from one run for each cubin.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
+
+use crate::disassembly::Disassembly;
+use crate::model::Function;
+use crate::summary::Summary;
+
+/// nvdisasm takes half a second to start.
+const MOST_CUBINS: usize = 24;
+/// nvdisasm reads the whole cubin even for one function, in some forty times its size of memory.
+const LARGEST_CUBIN: usize = 16 << 20;
+
+/// By the hash of the cubin.
+pub(super) struct SassText<'a>(BTreeMap<&'a str, CubinText<'a>>);
+
+#[derive(Default)]
+struct CubinText<'a> {
+    symbols: BTreeSet<&'a str>,
+    functions: OnceLock<BTreeMap<String, Disassembly>>,
+}
+
+impl<'a> SassText<'a> {
+    /// The cubins of the first functions get their text.
+    pub fn for_functions(chosen: impl Iterator<Item = &'a Summary>) -> Self {
+        let mut cubins = BTreeMap::<&str, CubinText>::new();
+        for row in chosen {
+            if cubins.len() < MOST_CUBINS || cubins.contains_key(&*row.cubin) {
+                cubins.entry(&row.cubin).or_default().symbols.insert(&row.symbol);
+            }
+        }
+        Self(cubins)
+    }
+
+    pub fn of(&self, function: &Function) -> Option<Disassembly> {
+        let (cubin, bytes) = (self.0.get(&*function.module.id.to_string())?, &function.module.bytes);
+        if bytes.len() > LARGEST_CUBIN {
+            return None;
+        }
+        let run = || Disassembly::of_cubin(bytes, |symbol| cubin.symbols.contains(symbol));
+        cubin.functions.get_or_init(run).get(&function.name.symbol).cloned()
+    }
+}
