@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use sasslens::analysis::nvdisasm_count::{highest_register, nvdisasm_count};
 use sasslens::cubin::CodeSection;
-use sasslens::model::{CallTarget, Flow, Instruction, RegisterFile, Role};
+use sasslens::model::{CallTarget, Flow, Instruction, RegisterFile, Role, Term};
 
 use super::listing::{Answer, Listing, Marks, Names};
 use super::sample::{self, Sample};
@@ -131,6 +131,14 @@ fn role_agrees(role: Role, answer: &Answer) -> bool {
             offset_agrees && last.starts_with(&format!("c[{:#x}]", slot.bank))
         }
         Role::Memory(access) => ends_in(access.displacement.into(), "]") || !text.contains(['R', 'Z']),
+        Role::Sum { term: Term::Number(number), .. } => {
+            ends_in(number.into(), "") || ends_in((number as u32).into(), "")
+        }
+        Role::Sum { term: Term::Constant(slot), .. } => {
+            let offset_agrees = ends_in(slot.offset.into(), "]") || ends_in((slot.offset as i16).into(), "]");
+            offset_agrees && text.contains(&format!("c[{:#x}]", slot.bank))
+        }
+        Role::Sum { term: Term::None, .. } => !text.contains(".X"),
         Role::RegisterLimit(limit) => ends_in(limit.into(), ""),
         Role::GroupProduct { closes_batch } => closes_batch == (last == "gsb0"),
         Role::GroupWait { spared } => last == format!("{spared:#x}"),

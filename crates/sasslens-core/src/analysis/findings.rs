@@ -21,8 +21,8 @@ pub(super) fn of(
     let traffic = part.routines.iter().enumerate().flat_map(|(routine, indexes)| {
         let body = part.first_body.ok().map(|first| &unit.bodies[first + routine]);
         let accesses = Accesses {
-            instructions: &part.instructions[indexes.clone()],
-            first_index: indexes.start,
+            instructions: part.instructions,
+            indexes: indexes.clone(),
             is_kernel: body.is_none_or(|body| body.is_kernel),
             spills: unit.cubin.marks_spills.then_some(&part.section.spills[..]),
             calls: &calls,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::model::{CallTarget, Flow, Function, Guard, INSTRUCTION_BYTES, Instruction, JumpTable};
+use crate::model::{CallTarget, Flow, Function, Guard, INSTRUCTION_BYTES, Instruction, JumpTable, Routine};
 
 pub struct FlowGraph {
     /// In address order. The first is the entry.
@@ -125,11 +125,25 @@ impl FlowGraph {
     /// The graph of one routine of an analysed function, if that is decoded.
     pub fn of_routine(function: &Function, routine: usize) -> Option<Self> {
         function.liveness.as_ref().ok()?;
-        let starts: Vec<u32> =
-            function.routines.iter().map(|each| function.offset(each.instructions.start)).collect();
-        let layout =
-            Layout { start: starts[routine], routine_starts: &starts, jump_tables: &function.jump_tables };
-        Self::new(&function.instructions[function.routines[routine].instructions.clone()], layout).ok()
+        let indexes = function.routines[routine].instructions.clone();
+        let instructions = &function.instructions[indexes.clone()];
+        // Only the routines that this one calls matter, and a section can have thousands.
+        let mut callees = Vec::new();
+        for instruction in instructions {
+            if let Flow::Call { target: CallTarget::Local(target), .. } = instruction.flow {
+                let start_of = |each: &Routine| function.offset(each.instructions.start);
+                if function.routines.binary_search_by_key(&target, start_of).is_ok() {
+                    callees.push(target);
+                }
+            }
+        }
+        callees.sort_unstable();
+        let start = function.offset(indexes.start);
+        Self::new(
+            instructions,
+            Layout { start, routine_starts: &callees, jump_tables: &function.jump_tables },
+        )
+        .ok()
     }
 
     fn add_edges(
@@ -219,18 +233,34 @@ impl FlowGraph {
     /// For each block, the number of loops around it.
     pub fn loop_depths(&self) -> Vec<u8> {
         let mut depths = vec![0u8; self.blocks.len()];
-        let mut counted_for = vec![usize::MAX; self.blocks.len()];
+        self.for_each_loop(|_, body| {
+            for &block in body {
+                depths[block] = depths[block].saturating_add(1);
+            }
+        });
+        depths
+    }
+
+    /// Calls `visit` with the header and all blocks of each loop, inner loops first.
+    pub fn for_each_loop(&self, mut visit: impl FnMut(usize, &[usize])) {
+        let mut found_for = vec![usize::MAX; self.blocks.len()];
+        let mut body = Vec::new();
         for &header in &self.postorder {
+            // The body is what leads back to the header without passing a block before it.
             let is_inside = |block: &usize| self.blocks[*block].rank <= self.blocks[header].rank;
             let mut pending: Vec<usize> =
                 self.predecessors(header).iter().copied().filter(is_inside).collect();
+            body.clear();
             while let Some(block) = pending.pop() {
-                if std::mem::replace(&mut counted_for[block], header) != header {
-                    depths[block] = depths[block].saturating_add(1);
+                if found_for[block] != header {
+                    found_for[block] = header;
+                    body.push(block);
                     pending.extend(self.predecessors(block).iter().copied().filter(is_inside));
                 }
             }
+            if !body.is_empty() {
+                visit(header, &body);
+            }
         }
-        depths
     }
 }

@@ -1,16 +1,24 @@
 //! Classes the loads and stores that stand in for registers.
 
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
 use super::flow::FlowGraph;
+use super::pointers::{Base, Pointers};
 use super::saves::Saves;
+use super::ssa::{self, RoutineCode};
+use super::stack::StackFrame;
 use crate::model::{
-    Call, INSTRUCTION_BYTES, Instruction, LocalAccess, LocalAccessKind, MemoryAccess, MemoryOperation,
-    MemorySpace, Role,
+    Call, CallCause, INSTRUCTION_BYTES, Instruction, LocalAccess, LocalAccessKind, MemoryAccess,
+    MemoryOperation, MemorySpace, Role,
 };
 
-/// One routine, and what is known about it. Indexes in `calls` and in the result count from the section's start.
+/// One routine, and what is known about it. Indexes count from the section's start, but for those in `structure`.
 pub struct Accesses<'a> {
+    /// Those of the whole section.
     pub instructions: &'a [Instruction],
-    pub first_index: usize,
+    pub indexes: Range<usize>,
     pub is_kernel: bool,
     /// The sorted offsets that the compiler marked as spills, if it marks any.
     pub spills: Option<&'a [u32]>,
@@ -21,112 +29,108 @@ pub struct Accesses<'a> {
 
 impl Accesses<'_> {
     pub fn classify(&self) -> Vec<LocalAccess> {
-        let mut found: Vec<(usize, MemoryAccess, Option<LocalAccessKind>)> = Vec::new();
-        for (index, instruction) in self.instructions.iter().enumerate() {
-            let Role::Memory(access) = instruction.role else { continue };
-            match access.space {
-                MemorySpace::Shared if self.is_spill(index) => {
-                    found.push((index, access, Some(LocalAccessKind::SharedSpill)))
+        let (mut found, mut unmarked) = (Vec::new(), Vec::new());
+        for index in self.indexes.clone() {
+            let Role::Memory(access) = self.instructions[index].role else { continue };
+            let class = match access.space {
+                MemorySpace::Shared if self.is_spill(index) => LocalAccessKind::SharedSpill,
+                MemorySpace::Local if self.is_spill(index) => LocalAccessKind::Spill,
+                MemorySpace::Local if self.is_save(index) => LocalAccessKind::CalleeSave,
+                MemorySpace::Local => {
+                    unmarked.push((index, access));
+                    if self.spills.is_some() { LocalAccessKind::LocalArray } else { LocalAccessKind::Unknown }
                 }
-                MemorySpace::Local => found.push((index, access, self.marked_class(index))),
-                _ => {}
+                _ => continue,
+            };
+            let is_store = access.operation != MemoryOperation::Load;
+            found.push(LocalAccess { index, class, is_store, bytes: access.bytes, loop_depth: 0 });
+        }
+        let Some((graph, _)) = self.structure.filter(|_| !found.is_empty()) else { return found };
+        let (depths, arguments) = (graph.loop_depths(), self.arguments(graph, &unmarked));
+        for access in &mut found {
+            access.loop_depth = depths[graph.block_of(access.index - self.indexes.start)];
+            if arguments.contains(&access.index) {
+                access.class = LocalAccessKind::CallArguments;
             }
         }
-        if found.is_empty() {
-            return Vec::new();
-        }
-        let unmarked = Unmarked::new(found.iter().filter(|found| found.2.is_none()).map(|found| found.1));
-        let depths = self.structure.map(|(graph, _)| (graph, graph.loop_depths()));
-        let traffic = |(index, access, class): (usize, MemoryAccess, Option<LocalAccessKind>)| LocalAccess {
-            index: self.first_index + index,
-            class: class.unwrap_or_else(|| self.inferred_class(index, access, &unmarked)),
-            is_store: access.operation != MemoryOperation::Load,
-            bytes: access.bytes,
-            loop_depth: depths.as_ref().map_or(0, |(graph, depths)| depths[graph.block_of(index)]),
-        };
-        found.into_iter().map(traffic).collect()
+        found
     }
 
     fn is_spill(&self, index: usize) -> bool {
-        let offset = (self.first_index + index) as u32 * INSTRUCTION_BYTES;
+        let offset = index as u32 * INSTRUCTION_BYTES;
         self.spills.is_some_and(|spills| spills.binary_search(&offset).is_ok())
     }
 
-    fn marked_class(&self, index: usize) -> Option<LocalAccessKind> {
-        let is_save = self.structure.is_some_and(|(_, saves)| saves.contains(index));
-        self.is_spill(index)
-            .then_some(LocalAccessKind::Spill)
-            .or(is_save.then_some(LocalAccessKind::CalleeSave))
+    fn is_save(&self, index: usize) -> bool {
+        self.structure.is_some_and(|(_, saves)| saves.contains(index - self.indexes.start))
     }
 
-    /// Arguments are stored by a routine that never loads them, just before a call, and loaded by one that
-    /// never stored them.
-    fn inferred_class(&self, index: usize, access: MemoryAccess, unmarked: &Unmarked) -> LocalAccessKind {
-        let is_argument = match access.operation {
-            MemoryOperation::Load => {
-                !self.is_kernel && is_fixed(access) && !unmarked.stores.may_touch(access)
-            }
-            _ => self.leads_to_call(index) && !unmarked.loads.may_touch(access),
-        };
-        match (is_argument, self.spills) {
-            (true, _) => LocalAccessKind::CallArguments,
-            (false, Some(_)) => LocalAccessKind::LocalArray,
-            (false, None) => LocalAccessKind::Unknown,
+    fn call_at(&self, index: usize) -> Option<&Call> {
+        self.calls.binary_search_by_key(&index, |call| call.index).ok().map(|call| &self.calls[call])
+    }
+
+    /// Which of the accesses that are neither spills nor saves pass arguments.
+    fn arguments(&self, graph: &FlowGraph, unmarked: &[(usize, MemoryAccess)]) -> FxHashSet<usize> {
+        let mut arguments = FxHashSet::default();
+        let first_call = self.calls.partition_point(|call| call.index < self.indexes.start);
+        let mut calls = self.calls[first_call..].iter().take_while(|call| call.index < self.indexes.end);
+        if unmarked.is_empty() || self.is_kernel && calls.all(Call::is_hidden) {
+            return arguments;
         }
-    }
+        let Self { instructions, calls, ref indexes, .. } = *self;
+        let chains =
+            ssa::build(RoutineCode { instructions, indexes, graph, calls, local_accesses: &[], live: None });
+        let pointers = Pointers::new(&chains, instructions);
+        let is_unmarked = |index| unmarked.binary_search_by_key(&index, |&(index, _)| index).is_ok();
+        let frame = StackFrame::new(&chains, &pointers, instructions, is_unmarked);
 
-    fn leads_to_call(&self, index: usize) -> bool {
-        let Some((graph, _)) = self.structure else { return false };
-        let last = self.first_index + graph.blocks[graph.block_of(index)].instructions.end - 1;
-        self.calls
-            .binary_search_by_key(&last, |call| call.index)
-            .is_ok_and(|call| !self.calls[call].is_hidden())
-    }
-}
-
-fn is_fixed(access: MemoryAccess) -> bool {
-    access.address == Some(1)
-}
-
-/// The stack words that the accesses with no class yet can touch.
-#[derive(Default)]
-struct Unmarked {
-    loads: Words,
-    stores: Words,
-}
-
-#[derive(Default)]
-struct Words {
-    fixed: rustc_hash::FxHashSet<i32>,
-    any_indexed: bool,
-}
-
-impl Unmarked {
-    fn new(accesses: impl Iterator<Item = MemoryAccess>) -> Self {
-        let mut all = Self::default();
-        for access in accesses {
-            let words =
-                if access.operation == MemoryOperation::Load { &mut all.loads } else { &mut all.stores };
-            match is_fixed(access) {
-                true => words.fixed.extend(words_of(access)),
-                false => words.any_indexed = true,
+        let (mut loaded_words, mut is_indexed_load) =
+            (FxHashSet::default(), vec![false; frame.objects.len()]);
+        // A helper that the compiler supplies works in its caller's frame, and not in one of its own.
+        let (mut fixed, mut stores_above_frame) = (Vec::new(), false);
+        for &(index, access) in unmarked {
+            let is_load = access.operation == MemoryOperation::Load;
+            let base = pointers.base_of_access(&chains, instructions, index);
+            stores_above_frame |= !is_load && matches!(base, Some(Base::Stack { offset: 0.., .. }));
+            match base {
+                Some(Base::Stack { offset, is_indexed: false }) => {
+                    loaded_words.extend(words(offset, access).filter(|_| is_load));
+                    fixed.push((index, offset, access));
+                }
+                Some(Base::Stack { offset, is_indexed: true }) if is_load => {
+                    if let Some(object) = frame.position_of(offset.wrapping_sub(access.displacement)) {
+                        is_indexed_load[object] = true;
+                    }
+                }
+                _ => {}
             }
         }
-        all
-    }
-}
-
-impl Words {
-    fn may_touch(&self, access: MemoryAccess) -> bool {
-        match is_fixed(access) {
-            // An indexed store may fill any slot, but a slot filled just before a call is rarely an array's.
-            true if access.operation == MemoryOperation::Load && self.any_indexed => true,
-            true => words_of(access).any(|word| self.fixed.contains(&word)),
-            false => self.any_indexed || !self.fixed.is_empty(),
+        for (index, offset, access) in fixed {
+            let is_argument = match frame.position_of(offset) {
+                // Above its own frame lies what the caller passed.
+                None => !self.is_kernel && offset >= 0 && !stores_above_frame,
+                Some(object) if is_indexed_load[object] => false,
+                Some(_) if words(offset, access).any(|word| loaded_words.contains(&word)) => false,
+                Some(object) => self.fills_arguments(graph, index, &frame.objects[object].passed_to),
+            };
+            if is_argument {
+                arguments.insert(index);
+            }
         }
+        arguments
+    }
+
+    /// For a store that nothing loads. `printf` takes the address of a buffer of arguments; any other function that is
+    /// given an address is given the caller's variable. Arguments beyond the registers are stored just before the call.
+    fn fills_arguments(&self, graph: &FlowGraph, store: usize, passed_to: &[usize]) -> bool {
+        if let Some(&call) = passed_to.first() {
+            return self.call_at(call).is_some_and(|call| call.cause == CallCause::Printf);
+        }
+        let block = &graph.blocks[graph.block_of(store - self.indexes.start)];
+        self.call_at(self.indexes.start + block.instructions.end - 1).is_some_and(|call| !call.is_hidden())
     }
 }
 
-fn words_of(access: MemoryAccess) -> impl Iterator<Item = i32> {
-    (access.displacement >> 2..).take(usize::from(access.bytes).div_ceil(4))
+fn words(offset: i32, access: MemoryAccess) -> impl Iterator<Item = i32> {
+    (offset >> 2..).take(usize::from(access.bytes).div_ceil(4))
 }

@@ -10,8 +10,11 @@ pub mod liveness;
 mod memory;
 pub mod nvdisasm_count;
 pub mod occupancy;
+pub mod pointers;
 mod regions;
 pub mod saves;
+mod ssa;
+pub mod stack;
 pub mod stalls;
 mod unit;
 

@@ -6,6 +6,7 @@ mod inlined_ranges;
 mod line_program;
 mod lines;
 mod links;
+mod parameters;
 mod section;
 mod target;
 
@@ -14,6 +15,7 @@ use crate::model::{Arch, Toolchain};
 use elf::Elf;
 pub use lines::{LineTable, Place, SectionLines};
 pub use links::Links;
+pub use parameters::kernel_parameters;
 pub use section::{CodeSection, Routine};
 
 pub struct Cubin<'data> {

@@ -181,7 +181,7 @@ pub enum CallTarget {
 }
 
 /// `c[bank][offset]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ConstantSlot {
     pub bank: u8,
     pub offset: u16,
@@ -197,6 +197,12 @@ pub enum Role {
     Immediate(u32),
     /// Its written registers come from a constant bank. A read operand, if any, is added to the offset.
     ConstantLoad(ConstantSlot),
+    /// An integer addition, as addresses are made: of its general and uniform sources the first `factors` are
+    /// multiplied or shifted, and the others and `term` are added as they are (or subtracted).
+    Sum {
+        factors: u8,
+        term: Term,
+    },
     /// Reads a special register, such as the thread index.
     SpecialRegister,
     /// `LEPC`: puts a code address in a pair, for a call to return to.
@@ -216,6 +222,14 @@ pub enum Role {
     },
     /// `NOP`.
     Padding,
+}
+
+/// What a [`Role::Sum`] adds apart from registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Term {
+    None,
+    Number(i32),
+    Constant(ConstantSlot),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

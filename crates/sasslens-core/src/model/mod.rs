@@ -3,6 +3,7 @@
 mod arch;
 mod call;
 mod cause;
+mod chains;
 mod cubin_id;
 mod durations;
 mod figures;
@@ -21,6 +22,7 @@ mod stall;
 pub use arch::{Arch, ArchSuffix};
 pub use call::*;
 pub use cause::{CallCause, CauseKind};
+pub use chains::*;
 pub use cubin_id::CubinId;
 pub use durations::Durations;
 pub use figures::*;

@@ -3,7 +3,7 @@
 use super::table::{atomic_width, matrices};
 use super::word::{Form, Word};
 use crate::model::{
-    ConstantSlot, Direction, MemoryAccess, MemoryOperation, MemorySpace, Operand, RegisterFile, Role,
+    ConstantSlot, Direction, MemoryAccess, MemoryOperation, MemorySpace, Operand, RegisterFile, Role, Term,
 };
 
 /// `MOV`, `UMOV`.
@@ -27,7 +27,7 @@ pub fn multiply_add(word: Word, operands: &[Operand]) -> Role {
     match word.form() {
         _ if extended => Role::Other,
         Form::ImmediateB if word.field(32, 32) == 1 && is_zero(word, 64) => copy_or_zero(operands),
-        _ if !is_zero(word, 24) => Role::Other,
+        _ if !is_zero(word, 24) => scaled_add(word, operands),
         Form::Registers if is_zero(word, 32) && !word.bit(75) => copy_or_zero(operands),
         Form::ImmediateC if is_zero(word, 64) => varying_source(word, operands),
         Form::ConstantC | Form::UniformC if is_zero(word, 64) && !word.bit(63) => {
@@ -35,6 +35,53 @@ pub fn multiply_add(word: Word, operands: &[Operand]) -> Role {
         }
         _ => Role::Other,
     }
+}
+
+/// `IADD3`, `IADD`, `VIADD`. With a carry in (`.X`) they make the high half of a sum, which is not followed.
+pub fn add(word: Word, _: &[Operand]) -> Role {
+    if word.bit(74) { Role::Other } else { Role::Sum { factors: 0, term: term_b(word) } }
+}
+
+/// `LEA`: A, shifted, plus B.
+pub fn shift_add(word: Word, operands: &[Operand]) -> Role {
+    let is_high_half = word.bit(74) || word.bit(80);
+    if is_high_half {
+        return Role::Other;
+    }
+    Role::Sum { factors: u8::from(names_register(word, 24, operands)), term: term_b(word) }
+}
+
+/// `IMAD` and `IMAD.WIDE`: A times B, plus C.
+pub fn scaled_add(word: Word, operands: &[Operand]) -> Role {
+    let reads =
+        operands.iter().filter(|each| each.access == Direction::Read && holds_values(each)).count() as u8;
+    let is_wide = operands.first().is_some_and(|result| result.count == 2);
+    match word.form() {
+        _ if word.bit(74) => Role::Other,
+        Form::ImmediateB if word.field(32, 32) == 1 && !is_wide => Role::Sum { factors: 0, term: Term::None },
+        Form::ImmediateC => Role::Sum { factors: reads, term: Term::Number(word.field(32, 32) as i32) },
+        Form::ConstantC => Role::Sum { factors: reads, term: Term::Constant(word.constant_slot()) },
+        Form::UniformC => Role::Sum { factors: reads.saturating_sub(1), term: Term::None },
+        _ => {
+            let addends = u8::from(names_register(word, 64, operands));
+            Role::Sum { factors: reads.saturating_sub(addends), term: Term::None }
+        }
+    }
+}
+
+fn term_b(word: Word) -> Term {
+    match word.form() {
+        Form::ImmediateB => Term::Number(word.field(32, 32) as i32),
+        Form::ConstantB => Term::Constant(word.constant_slot()),
+        _ => Term::None,
+    }
+}
+
+/// Whether a source is not the zero register. On the uniform datapath that was number 63 before sm_100.
+fn names_register(word: Word, register_bit: u8, operands: &[Operand]) -> bool {
+    let is_uniform = operands.first().is_some_and(|result| result.file == RegisterFile::Uniform);
+    let zero = if is_uniform && word.sm < 100 { 63 } else { 255 };
+    word.field(register_bit, 8) != zero
 }
 
 /// `HFMA2 R0, -RZ, RZ, high, low` makes any 32-bit number on the half-precision unit.

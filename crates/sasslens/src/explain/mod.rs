@@ -3,7 +3,7 @@
 mod allocation;
 mod naming;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -65,14 +65,12 @@ pub struct Values<'a> {
     function: &'a Function,
     sources: &'a Sources,
     def_use: Vec<OnceCell<Option<DefUse<'a>>>>,
-    /// The last instruction asked about, and the value in each of its registers. Most are still there nearby.
-    last: RefCell<(usize, BTreeMap<u8, Option<Value>>)>,
 }
 
 impl<'a> Values<'a> {
     pub fn new(function: &'a Function, sources: &'a Sources) -> Self {
         let def_use = function.routines.iter().map(|_| OnceCell::new()).collect();
-        Self { function, sources, def_use, last: RefCell::default() }
+        Self { function, sources, def_use }
     }
 
     /// The largest first. Their counts add up to the live count; none where that is unknown.
@@ -108,18 +106,8 @@ impl<'a> Values<'a> {
     }
 
     fn in_each_register(&self, def_use: &DefUse, index: usize) -> Vec<Value> {
-        let ((before, mut known), counted) = (self.last.take(), def_use.counted_at(index));
-        let is_comparable =
-            !known.is_empty() && self.function.routine_of(before) == self.function.routine_of(index);
-        let unchanged =
-            if is_comparable { def_use.unchanged(counted, before, index) } else { RegisterSet::EMPTY };
-        known.retain(|&register, _| unchanged.contains(register));
-        for register in counted.iter() {
-            known.entry(register).or_insert_with(|| self.value_in(def_use, Access { index, register }));
-        }
-        let values = known.values().flatten().cloned().collect();
-        self.last.replace((index, known));
-        values
+        let counted = def_use.counted_at(index);
+        counted.iter().filter_map(|register| self.value_in(def_use, Access { index, register })).collect()
     }
 
     /// `None` for a register that only passes through, from the caller back to it.
@@ -128,16 +116,16 @@ impl<'a> Values<'a> {
         if registers == RegisterSet::STACK_POINTER {
             return Some(Value { registers, ..Value::new(ValueKind::StackPointer, 1) });
         }
-        let instruction = &self.function.instructions[at.index];
-        let mut users = def_use.uses(at);
-        let only_reads = instruction.reads(RegisterFile::General) - instruction.writes(RegisterFile::General);
-        users.extend(only_reads.contains(at.register).then_some(at));
+        let uses_of = |at| {
+            let uses = def_use.nearby_uses(def_use.value(at)).into_iter();
+            uses.map(|each| Access { index: each.index, register: each.register })
+        };
+        let users: std::collections::BTreeSet<Access> = uses_of(at).collect();
         let def = def_use.def(at);
         let (kind, statement) = match def {
             Some(def) => {
                 let name_of = |register| {
-                    let all_users =
-                        def_use.uses(Access { register, ..def }).into_iter().chain(users.iter().copied());
+                    let all_users = uses_of(Access { register, ..def }).chain(users.iter().copied());
                     naming::name(self.function, self.sources, def.index, &all_users.collect())
                 };
                 // The checks around a division read only the high half of its result.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::analysis::def_use::{Access, places_of};
+use crate::analysis::def_use::Access;
 use crate::model::{Flow, Frame, FrameId, Function, MemorySpace, Role};
 use crate::source::{Assignment, Source, Sources};
 
@@ -66,7 +66,7 @@ pub(super) fn name(
     users: &BTreeSet<Access>,
 ) -> (ValueKind, Option<FrameId>) {
     let frames = &function.frames;
-    let places = places_of(function, users);
+    let places = users.iter().filter_map(|user| frames.innermost_at(user.index)).collect();
     let statement = frames.innermost_at(made).map(|made| frames.around_all(made, &places));
     let role = function.instructions[made].role;
     let is_address = users.iter().any(|&user| is_address(function, user));

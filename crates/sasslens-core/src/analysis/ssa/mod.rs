@@ -1,0 +1,307 @@
+//! Builds the def-use [`Chains`] of a routine.
+//!
+//! One pass visits the blocks in reverse postorder, carrying the value of each register. A block gets a phi for a
+//! live register if its predecessors disagree on it or, at a loop header, if the loop writes it. A move hands its
+//! source's value on. Phis that turn out to join a value only with itself are then replaced by that value. All of it
+//! takes time in proportion to the instructions, times the depth of loops.
+
+mod finish;
+mod loops;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::flow::FlowGraph;
+use crate::model::{
+    Call, Chains, Def, DefId, Direction, Instruction, LocalAccess, LocalAccessKind, LoopId, Operand,
+    RegisterFile, RegisterSet, Role, Use,
+};
+use loops::LoopNest;
+
+/// One routine. The slices are those of its whole section.
+#[derive(Clone, Copy)]
+pub struct RoutineCode<'a> {
+    pub instructions: &'a [Instruction],
+    pub indexes: &'a Range<usize>,
+    pub graph: &'a FlowGraph,
+    pub calls: &'a [Call],
+    /// Spills are followed only if they are listed here.
+    pub local_accesses: &'a [LocalAccess],
+    /// At each instruction. Without it, dead registers get phis too.
+    pub live: Option<&'a [RegisterSet]>,
+}
+
+/// The value in each general register, then in each uniform one.
+type State = Vec<DefId>;
+const FIRST_UNIFORM: usize = 256;
+const PLACES: usize = FIRST_UNIFORM + 80;
+
+pub fn build(code: RoutineCode) -> Chains {
+    let nest = LoopNest::new(&code);
+    let mut builder = Builder {
+        code,
+        nest,
+        defs: vec![Def::Undefined],
+        inputs: Vec::new(),
+        reads: Vec::new(),
+        contents: Vec::new(),
+        header_phis: Vec::new(),
+        exits: vec![State::new(); code.graph.blocks.len()],
+        slots: FxHashMap::default(),
+        slot_phis: FxHashMap::default(),
+    };
+    for &block in code.graph.postorder.iter().rev() {
+        let mut state = builder.enter(block);
+        for index in code.indexes_of(block) {
+            builder.run(index, &mut state);
+        }
+        builder.exits[block] = state;
+    }
+    builder.close_loops();
+    log::trace!("{} defs in instructions {:?}", builder.defs.len(), code.indexes);
+    builder.finish()
+}
+
+impl RoutineCode<'_> {
+    fn indexes_of(&self, block: usize) -> Range<usize> {
+        let own = &self.graph.blocks[block].instructions;
+        self.indexes.start + own.start..self.indexes.start + own.end
+    }
+
+    /// The arguments and the results of a call. Both are empty for any other instruction.
+    fn passed_at(&self, index: usize) -> (RegisterSet, RegisterSet) {
+        let call = self.calls.binary_search_by_key(&index, |call| call.index).ok();
+        let pressure = call.and_then(|call| self.calls[call].pressure);
+        pressure.map_or_else(Default::default, |pressure| (pressure.arguments, pressure.results))
+    }
+
+    fn local_access_at(&self, index: usize) -> Option<&LocalAccess> {
+        let position = self.local_accesses.binary_search_by_key(&index, |access| access.index).ok()?;
+        Some(&self.local_accesses[position])
+    }
+
+    /// The first word that a spill stores or reloads, and the register of its address.
+    fn spill_slot(&self, index: usize) -> Option<(Slot, Option<u8>)> {
+        let Role::Memory(access) = self.instructions[index].role else { return None };
+        let class = self.local_access_at(index)?.class;
+        let slot = Slot { is_shared: class == LocalAccessKind::SharedSpill, offset: access.displacement };
+        class.is_spill().then_some((slot, access.address))
+    }
+
+    fn is_live(&self, index: usize, place: usize) -> bool {
+        place >= FIRST_UNIFORM || self.live.is_none_or(|live| live[index].contains(place as u8))
+    }
+}
+
+/// A word of the spill area.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Slot {
+    is_shared: bool,
+    offset: i32,
+}
+
+impl Slot {
+    fn word(self, part: u8) -> Self {
+        Self { offset: self.offset.wrapping_add(4 * i32::from(part)), ..self }
+    }
+}
+
+struct Builder<'a> {
+    code: RoutineCode<'a>,
+    nest: LoopNest,
+    defs: Vec<Def>,
+    /// Each phi with each of its inputs.
+    inputs: Vec<(DefId, DefId)>,
+    reads: Vec<Use>,
+    /// A general register, and the instruction from which it holds a value.
+    contents: Vec<(u8, u32, DefId)>,
+    /// A phi, its block and its place. It still lacks the values that come round the loop.
+    header_phis: Vec<(DefId, usize, usize)>,
+    /// By block. Empty until it is visited.
+    exits: Vec<State>,
+    /// The value last stored in each spill slot, and the instruction that did so. Slots can be far too many to carry
+    /// from block to block, so this ignores branches but for loops.
+    slots: FxHashMap<Slot, (DefId, usize)>,
+    /// For a slot that is reloaded in a loop and was stored before it: the phi that a store in the loop flows into.
+    slot_phis: FxHashMap<(Slot, LoopId), DefId>,
+}
+
+impl Builder<'_> {
+    fn define(&mut self, def: Def) -> DefId {
+        self.defs.push(def);
+        DefId(self.defs.len() as u32 - 1)
+    }
+
+    fn phi(&mut self, index: usize, round: Option<LoopId>, inputs: &[DefId]) -> DefId {
+        let phi = self.define(Def::Phi { index, round });
+        self.inputs.extend(inputs.iter().map(|&input| (phi, input)));
+        phi
+    }
+
+    /// The state at the start of a block.
+    fn enter(&mut self, block: usize) -> State {
+        let start = self.code.indexes_of(block).start;
+        let predecessors = self.code.graph.predecessors(block);
+        let visited: Vec<usize> =
+            predecessors.iter().copied().filter(|&each| !self.exits[each].is_empty()).collect();
+        let round = self.nest.headed_by(block);
+        let mut state = vec![DefId::UNDEFINED; PLACES];
+        let mut incoming = Vec::new();
+        for (place, value) in state.iter_mut().enumerate() {
+            if !self.code.is_live(start, place) {
+                continue;
+            }
+            incoming.clear();
+            if block == 0 && place < FIRST_UNIFORM {
+                incoming.push(self.define(Def::LiveIn { register: place as u8 }));
+            }
+            incoming.extend(visited.iter().map(|&each| self.exits[each][place]));
+            incoming.retain(|&each| each != DefId::UNDEFINED);
+            incoming.dedup();
+            if round.is_some_and(|round| self.nest.writes(round, place)) {
+                *value = self.phi(start, round, &incoming);
+                self.header_phis.push((*value, block, place));
+            } else if incoming.len() > 1 {
+                *value = self.phi(start, None, &incoming);
+            } else if let Some(&only) = incoming.first() {
+                *value = only;
+            }
+            // Contents are looked up in address order, so a value that stays from the block before needs no record.
+            let before = block.checked_sub(1).and_then(|before| self.exits[before].get(place));
+            if before != Some(value) {
+                self.hold(place, start, *value);
+            }
+        }
+        state
+    }
+
+    fn hold(&mut self, place: usize, index: usize, value: DefId) {
+        if place < FIRST_UNIFORM {
+            self.contents.push((place as u8, index as u32, value));
+        }
+    }
+
+    fn run(&mut self, index: usize, state: &mut State) {
+        let instruction = &self.code.instructions[index];
+        if instruction.guard.is_some_and(|guard| guard.is_never()) {
+            return;
+        }
+        let (arguments, results) = self.code.passed_at(index);
+        let first_read = self.reads.len();
+        self.read_sources(index, state);
+        for register in arguments.iter() {
+            let def = state[usize::from(register)];
+            self.reads.push(Use { def, index, register, source: None, part: 0, width: 1, is_move: false });
+        }
+
+        let reload = self.code.spill_slot(index);
+        for operand in value_operands(instruction, Direction::Write) {
+            for (part, place) in places(operand) {
+                let moved = match reload {
+                    Some((slot, _)) => self.reload(slot.word(part), index),
+                    None => {
+                        let source = self.reads.get(first_read + usize::from(part));
+                        source.filter(|source| source.is_move).map(|source| source.def)
+                    }
+                };
+                self.write(index, place, moved, state);
+            }
+        }
+        for register in results.iter() {
+            self.write(index, register.into(), None, state);
+        }
+    }
+
+    fn read_sources(&mut self, index: usize, state: &State) {
+        let instruction = &self.code.instructions[index];
+        let stays_general = value_operands(instruction, Direction::Read)
+            .chain(value_operands(instruction, Direction::Write))
+            .all(|operand| operand.file == RegisterFile::General);
+        let is_copy = instruction.role == Role::Copy && stays_general;
+        let is_save =
+            self.code.local_access_at(index).is_some_and(|each| each.class == LocalAccessKind::CalleeSave);
+        let spill = self.code.spill_slot(index);
+        for (source, operand) in value_operands(instruction, Direction::Read).enumerate() {
+            let is_data = |address: Option<u8>| {
+                operand.file == RegisterFile::General && (source > 0 || address.is_none())
+            };
+            let stored_to = spill.filter(|&(_, address)| is_data(address));
+            for (part, place) in places(operand) {
+                let (def, register) = (state[place], operand.first + part);
+                let is_move = is_copy || stored_to.is_some() || is_save && source > 0;
+                let source = Some(source as u8);
+                self.reads.push(Use { def, index, register, source, part, width: operand.count, is_move });
+                if let Some((slot, _)) = stored_to {
+                    self.spill(slot.word(part), def, index);
+                }
+            }
+        }
+    }
+
+    fn write(&mut self, index: usize, place: usize, moved: Option<DefId>, state: &mut State) {
+        let written =
+            Def::Write { index, register: (place % FIRST_UNIFORM) as u8, is_uniform: place >= FIRST_UNIFORM };
+        let mut value =
+            moved.filter(|&moved| moved != DefId::UNDEFINED).unwrap_or_else(|| self.define(written));
+        let may_keep_old = self.code.instructions[index].guard.is_some()
+            && state[place] != DefId::UNDEFINED
+            && self.code.is_live(index.saturating_sub(1), place);
+        if may_keep_old && state[place] != value {
+            value = self.phi(index, None, &[value, state[place]]);
+        }
+        state[place] = value;
+        self.hold(place, index, value);
+    }
+
+    fn spill(&mut self, slot: Slot, value: DefId, index: usize) {
+        for round in self.nest.around(&self.code, index) {
+            if let Some(&phi) = self.slot_phis.get(&(slot, round)) {
+                self.inputs.push((phi, value));
+            }
+        }
+        self.slots.insert(slot, (value, index));
+    }
+
+    fn reload(&mut self, slot: Slot, index: usize) -> Option<DefId> {
+        let (mut value, stored_at) = *self.slots.get(&slot)?;
+        let around_store = self.nest.around(&self.code, stored_at);
+        for round in self.nest.around(&self.code, index).into_iter().rev() {
+            if around_store.contains(&round) {
+                continue;
+            }
+            value = match self.slot_phis.get(&(slot, round)) {
+                Some(&phi) => phi,
+                None => self.phi(self.nest.loops[round.0 as usize].header, Some(round), &[value]),
+            };
+            self.slot_phis.insert((slot, round), value);
+        }
+        Some(value)
+    }
+
+    /// Gives the phis of loop headers the values that come back to them.
+    fn close_loops(&mut self) {
+        let graph = self.code.graph;
+        for &(phi, header, place) in &self.header_phis {
+            for &latch in graph.predecessors(header) {
+                if graph.blocks[latch].rank <= graph.blocks[header].rank {
+                    self.inputs.push((phi, self.exits[latch][place]));
+                }
+            }
+        }
+    }
+}
+
+/// An instruction's general and uniform operands.
+fn value_operands(instruction: &Instruction, direction: Direction) -> impl Iterator<Item = Operand> {
+    instruction.operands.iter().copied().filter(move |operand| {
+        operand.access == direction && matches!(operand.file, RegisterFile::General | RegisterFile::Uniform)
+    })
+}
+
+/// Each register of an operand: its position there, and its place in a [`State`].
+fn places(operand: Operand) -> impl Iterator<Item = (u8, usize)> {
+    let first =
+        usize::from(operand.first) + if operand.file == RegisterFile::Uniform { FIRST_UNIFORM } else { 0 };
+    (0..operand.count).zip(first..PLACES)
+}
