@@ -12,6 +12,8 @@ mod common;
 mod damage;
 mod decoder;
 mod docs;
+mod fake_cuda;
+mod injected;
 mod inputs;
 mod liveness;
 mod ncu;

@@ -1,4 +1,4 @@
-//! Records real programs. LiveSet a GPU, nvcc, mpirun and a python3 with PyTorch and Triton, so run it with
+//! Records real programs. Needs a GPU, nvcc, mpirun and a python3 with PyTorch and Triton, so run it with
 //! `cargo test --release --test all record_gpu:: -- --ignored`. The captures stay in target/tmp/record_gpu.
 
 use std::fs;

@@ -53,8 +53,16 @@ impl<'a> Frame<'a> {
         })
     }
 
-    /// Length-delimited [`Record`]s.
+    /// Length-delimited [`Record`]s, for [`entries`] to read.
     pub fn unpack(&self) -> Result<Vec<u8>, lz4_flex::block::DecompressError> {
         lz4_flex::decompress(self.packed, self.unpacked_bytes)
     }
+}
+
+/// The entries of an unpacked frame, without the kinds that a later release added. Stop at the first error.
+pub fn entries(mut records: &[u8]) -> impl Iterator<Item = Result<Entry, prost::DecodeError>> {
+    let decoded = std::iter::from_fn(move || {
+        if records.is_empty() { None } else { Some(Record::decode_length_delimited(&mut records)) }
+    });
+    decoded.filter_map(|record| record.map(|record| record.entry).transpose())
 }

@@ -7,7 +7,7 @@ use prost::{Enumeration, Message, Oneof};
 #[derive(Clone, PartialEq, Message)]
 pub struct Record {
     /// `None` for a kind of record that a later release added.
-    #[prost(oneof = "Entry", tags = "1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11")]
+    #[prost(oneof = "Entry", tags = "1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12")]
     pub entry: Option<Entry>,
 }
 
@@ -18,6 +18,7 @@ pub enum Entry {
     Process(Process),
     #[prost(message, tag = "2")]
     Device(Device),
+    /// Empty for the code that the recorder could not trace to a cubin.
     #[prost(bytes, tag = "3")]
     Cubin(Vec<u8>),
     #[prost(message, tag = "4")]
@@ -38,6 +39,8 @@ pub enum Entry {
     End(()),
     #[prost(message, tag = "11")]
     Source(Source),
+    #[prost(message, tag = "12")]
+    TritonMetadata(TritonMetadata),
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -49,6 +52,9 @@ pub struct Process {
     /// In clock cycles.
     #[prost(uint64, optional, tag = "3")]
     pub sampling_period: Option<u64>,
+    /// A random number that the captures of one `sasslens record` share.
+    #[prost(fixed64, optional, tag = "4")]
+    pub run: Option<u64>,
 }
 
 /// Replaces an earlier record with the same ordinal.
@@ -114,6 +120,12 @@ pub struct Launches {
     /// Launches that are not in `execution`, since the GPU never told when they ended.
     #[prost(uint64, tag = "10")]
     pub untimed: u64,
+    /// When the last of these launches started, in nanoseconds on a clock of this process.
+    #[prost(uint64, optional, tag = "11")]
+    pub last_start_ns: Option<u64>,
+    /// How many of these launches were nodes of a CUDA graph.
+    #[prost(uint64, tag = "12")]
+    pub in_graphs: u64,
 }
 
 /// Exact lengths of time and how often each was seen, as two columns of equal length.
@@ -170,4 +182,13 @@ pub struct Source {
     pub path: String,
     #[prost(bytes, tag = "2")]
     pub bytes: Vec<u8>,
+}
+
+/// The .json that lay beside a cubin in Triton's cache.
+#[derive(Clone, PartialEq, Message)]
+pub struct TritonMetadata {
+    #[prost(uint32, tag = "1")]
+    pub cubin: u32,
+    #[prost(bytes, tag = "2")]
+    pub json: Vec<u8>,
 }

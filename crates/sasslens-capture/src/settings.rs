@@ -2,8 +2,10 @@
 //!
 //! One environment variable names the library, so that is all that a cluster's launcher must pass on.
 
+use std::fs::Metadata;
+use std::time::UNIX_EPOCH;
+
 use prost::Message;
-use regex_lite::Regex;
 
 /// About 4 million samples for each second that an H100 is busy, a third of what CUPTI can decode.
 pub const DEFAULT_PERIOD: u32 = 16;
@@ -26,8 +28,9 @@ pub struct Settings {
     /// The base 2 logarithm of the cycles between samples.
     #[prost(uint32, tag = "2")]
     pub period: u32,
-    #[prost(string, optional, tag = "3")]
-    pub kernel_pattern: Option<String>,
+    /// A random number that the captures of this run carry.
+    #[prost(fixed64, tag = "3")]
+    pub run: u64,
     #[prost(uint64, tag = "4")]
     pub launch_skip: u64,
     #[prost(uint64, optional, tag = "5")]
@@ -40,38 +43,13 @@ pub struct Settings {
     /// Where to look, in order, if the program has not loaded a CUPTI of its own.
     #[prost(bytes, repeated, tag = "8")]
     pub cupti_folders: Vec<Vec<u8>>,
+    /// When the run began, as the [`modified_ns`] of a new file beside the output: file servers keep their own time.
+    #[prost(uint64, tag = "9")]
+    pub began_ns: u64,
 }
 
-/// Picks kernels by symbol or by demangled name.
-pub struct KernelFilter(Option<Regex>);
-
-impl KernelFilter {
-    pub fn new(pattern: Option<&str>) -> Result<Self, regex_lite::Error> {
-        pattern.map(Regex::new).transpose().map(Self)
-    }
-
-    pub fn matches(&self, symbol: &str) -> bool {
-        let Some(pattern) = &self.0 else { return true };
-        let demangled =
-            |options| cpp_demangle::Symbol::new(symbol).ok()?.demangle_with_options(&options).ok();
-        let bare = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-        pattern.is_match(symbol)
-            || [bare, Default::default()]
-                .into_iter()
-                .filter_map(demangled)
-                .any(|name| pattern.is_match(&name))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_pattern_matches_the_symbol_or_the_name_with_or_without_parameters() {
-        let matches =
-            |pattern| KernelFilter::new(Some(pattern)).unwrap().matches("_Z9cell_fluxILb0EEvPKdPKiPdi");
-        assert!(matches("^cell_flux<false>$") && matches("ILb0E") && matches(r"\(double const"));
-        assert!(!matches("cell_flux<true>"));
-    }
+/// When a file was last written, in nanoseconds since 1970.
+pub fn modified_ns(file: &Metadata) -> u64 {
+    let since = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    since.map_or(0, |since| since.as_nanos() as u64)
 }

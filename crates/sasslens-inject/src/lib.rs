@@ -1,59 +1,61 @@
-//! The part of `sasslens record` that runs inside the recorded program. It is no public API.
+//! The part of sasslens that runs inside the user's program. Only the `sasslens` command depends on it.
 //!
-//! The CUDA driver loads the library named by `CUDA_INJECTION64_PATH` and calls [`initialize`]. From then on
-//! CUPTI reports modules, launches and samples, which are summed up and appended to a capture.
+//! The CUDA driver loads the library named by `CUDA_INJECTION64_PATH` and calls `InitializeInjection`. Each module
+//! uses only those listed before it:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `host` | Threads, messages and the end of a process that is not ours |
+//! | `private_folder` | The launcher's settings, and our answers |
+//! | `driver`, `nvml`, `cupti` | NVIDIA's libraries |
+//! | `subscription` | CUPTI's callbacks as typed events |
+//! | `modules`, `tracker` | Which cubin a launch runs |
+//! | `record` | Collects timings and samples, and writes the capture |
 //!
 //! Three rules keep the host program safe:
 //! - Nothing unwinds into it, and nothing is written to its stdout.
-//! - A lock that a callback takes is never held across a call to CUPTI or the driver, which have locks of
-//!   their own. The exceptions guard samplers and their samples, which launches do not need unless picked,
-//!   and the switching of callbacks, which CUPTI asks us to do one at a time.
+//! - A lock that every launch takes is never held across a call to CUPTI or the driver, which have locks of
+//!   their own. The one exception is the switching of callbacks, which CUPTI asks us to do one at a time.
 //! - A failure costs the recording, or a part of it, and is said once on stderr.
+
+#![cfg(target_os = "linux")]
 
 pub mod probe;
 
-mod activity;
-mod callbacks;
-mod capture_file;
-mod clock;
 mod cupti;
 mod driver;
-mod launches;
-mod ledger;
+mod host;
 mod modules;
-mod ranges;
-mod reservation;
-mod sampler;
-mod session;
-mod watch;
-mod writer;
+mod nvml;
+mod private_folder;
+mod record;
+mod subscription;
+mod tracker;
 
-use std::io::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::Once;
 
-/// Starts recording this process.
-pub fn initialize() {
+use cupti::Cupti;
+use private_folder::PrivateFolder;
+
+/// Starts work in this process. If that fails, the program runs as it would have without us.
+#[unsafe(export_name = "InitializeInjection")]
+extern "C" fn initialize() -> std::ffi::c_int {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
-        contain(|| {
-            if let Err(problem) = session::start() {
-                say(&format!("{problem}; the program runs on unrecorded"));
+        host::contain(|| {
+            let started =
+                PrivateFolder::find().and_then(|folder| start(folder).inspect_err(|_| folder.mark_failed()));
+            if let Err(problem) = started {
+                host::stop();
+                host::say(&format!("{problem}; the program runs on unrecorded"));
             }
         });
     });
+    1
 }
 
-/// Every entry from C goes through here, so that a panic of ours stops short of the host.
-fn contain(work: impl FnOnce()) {
-    let _ = catch_unwind(AssertUnwindSafe(work));
-}
-
-/// One write, so that the lines of several ranks do not mix.
-fn say(message: &str) {
-    let _ = std::io::stderr().write_all(format!("sasslens: {message}\n").as_bytes());
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+fn start(folder: &'static PrivateFolder) -> Result<(), String> {
+    let cupti = Cupti::find(&folder.settings)?;
+    host::redirect_exits();
+    record::start(folder, cupti)
 }

@@ -5,7 +5,7 @@
 //! learnt by watching which driver call the cubin was loaded in.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::atomic::{AtomicU64, Ordering};
+
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use crate::cupti::Cupti;
 use crate::driver::{Context, Function, Library, Module};
+use crate::subscription::LoadId;
 
 /// Samples and timings arrive late, so an unloaded cubin is kept this long.
 const AFTERLIFE: Duration = Duration::from_secs(5);
@@ -35,6 +36,7 @@ impl Cubin {
             hash: CubinHash(xxh3_128(bytes)),
             bytes: bytes.to_vec(),
             functions: names_after(b".text.", bytes),
+            // Only kernels have a bank of parameters.
             kernels: names_after(b".nv.constant0.", bytes),
             crc: OnceLock::new(),
         }
@@ -44,7 +46,6 @@ impl Cubin {
         self.functions.contains(&xxh3_64(symbol.as_bytes()))
     }
 
-    /// Only kernels have a bank of parameters.
     pub fn defines_kernel(&self, symbol: &str) -> bool {
         self.kernels.contains(&xxh3_64(symbol.as_bytes()))
     }
@@ -63,10 +64,6 @@ fn names_after(prefix: &[u8], cubin: &[u8]) -> HashSet<u64> {
     memchr::memmem::find_iter(cubin, prefix).filter_map(name_at).collect()
 }
 
-/// CUPTI's number for one load of a cubin into a context.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct LoadId(pub u32);
-
 struct Load {
     id: LoadId,
     context: Context,
@@ -82,18 +79,11 @@ pub(crate) struct Origin {
     pub is_usual: bool,
 }
 
-static UNLOADS: AtomicU64 = AtomicU64::new(0);
-
-/// What was learnt about function handles holds as long as this stays the same.
-pub(crate) fn generation() -> u64 {
-    UNLOADS.load(Ordering::Relaxed)
-}
-
 #[derive(Default)]
 pub(crate) struct Modules {
     loads: Vec<Load>,
     unloaded: Vec<(Arc<Cubin>, Instant)>,
-    def_use: HashMap<(Context, Function), Origin>,
+    origins: HashMap<(Context, Function), Origin>,
     /// For the hash of each kernel's symbol, the first cubin that had it.
     usual: HashMap<u64, CubinHash>,
     has_namesakes: bool,
@@ -115,8 +105,7 @@ impl Modules {
         let is_meant = |load: &mut Load| load.context == context && id.is_none_or(|id| id == load.id);
         self.unloaded.extend(self.loads.extract_if(.., is_meant).map(|load| (load.cubin, Instant::now())));
         // The driver reuses the handles of unloaded functions.
-        self.def_use.clear();
-        UNLOADS.fetch_add(1, Ordering::Relaxed);
+        self.origins.clear();
     }
 
     /// Notes the handle that a load became.
@@ -145,7 +134,7 @@ impl Modules {
 
     /// What [`Self::learn`] found for this function, if it has been asked.
     pub fn recall(&self, context: Context, function: Function) -> Option<Origin> {
-        self.def_use.get(&(context, function)).copied()
+        self.origins.get(&(context, function)).copied()
     }
 
     pub fn learn(
@@ -158,7 +147,7 @@ impl Modules {
         let cubin = module.and_then(|module| self.cubin_of(context, module, symbol));
         let is_usual = cubin.is_some() && cubin == self.usual_cubin(symbol);
         self.settle_library_of(function);
-        *self.def_use.entry((context, function)).insert_entry(Origin { cubin, is_usual }).get()
+        *self.origins.entry((context, function)).insert_entry(Origin { cubin, is_usual }).get()
     }
 
     /// Where a direct launch of this symbol came from, unless a note on the launch says otherwise.
@@ -176,6 +165,10 @@ impl Modules {
             only.module = Some(module);
         }
         possible.iter().find(|load| load.module.is_some()).map(|load| load.cubin.hash)
+    }
+
+    pub fn cubin(&self, hash: CubinHash) -> Option<Arc<Cubin>> {
+        self.held().find(|cubin| cubin.hash == hash).cloned()
     }
 
     fn held(&self) -> impl Iterator<Item = &Arc<Cubin>> {

@@ -22,6 +22,13 @@ __global__ void twin_2(float* out, int rounds) { churn(out, rounds); }
 __global__ void tiny() {}
 __global__ void trap() { __trap(); }
 
+// Like the two ends of a collective: the first ends only once the second has run.
+__global__ void receive(volatile float* flag) {
+  while (*flag == 0) {
+  }
+}
+__global__ void send(volatile float* flag, float value) { *flag = value; }
+
 // Thousands of instructions, which make a profiler's report large.
 __global__ void lengthy(float* out) {
   float x = out[threadIdx.x];
@@ -55,6 +62,15 @@ void graph(float* out) {
   cudaStreamEndCapture(stream, &captured);
   cudaGraphInstantiate(&runnable, captured);
   for (int i = 0; i < 100; ++i) cudaGraphLaunch(runnable, stream);
+}
+
+void handshake(float* flag) {
+  cudaStream_t first, second;
+  cudaStreamCreateWithFlags(&first, cudaStreamNonBlocking);
+  cudaStreamCreateWithFlags(&second, cudaStreamNonBlocking);
+  send<<<1, 1, 0, first>>>(flag, 0);
+  receive<<<1, 1, 0, first>>>(flag);
+  send<<<1, 1, 0, second>>>(flag, 1);
 }
 
 // Keeps the GPU's queue full for a while.
@@ -103,6 +119,11 @@ int main(int argc, char** argv) {
   } else if (scenario == "numbered") {
     numbered(out);
   } else if (scenario == "graph") {
+    graph(out);
+  } else if (scenario == "handshake") {
+    handshake(out);
+  } else if (scenario == "twins_then_graph") {
+    twins(out);
     graph(out);
   } else if (scenario == "queued") {
     queued(out);

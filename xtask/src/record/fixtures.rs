@@ -56,7 +56,7 @@ fn with_neutral_host(capture: &[u8]) -> Result<Vec<u8>> {
     let (header, mut rest) = capture.split_at(frames::header().len());
     Frame::take(&mut rest).context("the capture is empty")?;
     let (rank, sampling_period) = (recording.rank, recording.sampling_period);
-    let process = Process { host: Some(NEUTRAL_HOST.into()), rank, sampling_period };
+    let process = Process { host: Some(NEUTRAL_HOST.into()), rank, sampling_period, run: None };
     Ok([header, &frames::encode([Entry::Process(process)]), rest].concat())
 }
 

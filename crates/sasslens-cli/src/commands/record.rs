@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use crate::record::{self, Request, Written};
 use crate::render::page::printable;
@@ -48,11 +48,9 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-pub fn run(mut args: Args) -> Result<ExitCode, Error> {
-    let outcome = record::run(&Request {
+pub fn run(args: Args) -> Result<ExitCode, Error> {
+    let request = Request {
         output: args.output,
-        program: args.command.remove(0),
-        arguments: args.command,
         period: args.period,
         kernel_pattern: args.kernel,
         launch_skip: args.launch_skip,
@@ -60,21 +58,29 @@ pub fn run(mut args: Args) -> Result<ExitCode, Error> {
         launch_overhead: args.launch_overhead,
         with_sources: !args.no_sources,
         cupti: args.cupti,
-    })?;
+    };
+    let outcome = record::run(&request, Command::new(&args.command[0]).args(&args.command[1..]))?;
     for capture in &outcome.captures {
         match capture {
             Ok(written) => describe(written),
             Err(error) => say(error),
         }
     }
-    outcome.why_none.iter().for_each(say);
+    if let Some(why) = outcome.why_none {
+        say(why);
+    }
     Ok(outcome.exit_code.into())
 }
 
-fn describe(Written { path, kernels, launches, samples, caveats }: &Written) {
+fn describe(Written { path, kernels, launches, samples, caveats, is_unmatched }: &Written) {
     let path = path.display();
+    if *is_unmatched {
+        say(format!("no launch matched -k, so all were kept; `sasslens summary {path}` lists their names"));
+    }
     say(format!("wrote {path} (kernels: {kernels}, launches: {launches}, samples: {samples})"));
-    caveats.iter().for_each(|caveat| say(format!("{path}: {caveat}")));
+    for caveat in caveats {
+        say(format!("{path}: {caveat}"));
+    }
 }
 
 /// One write, so that the lines of several ranks do not mix.

@@ -1,17 +1,20 @@
-//! Completes a capture once its program has ended, by adding the sources, and sums it up.
+//! Completes a capture once its program has ended: keeps the wanted kernels, adds their sources, and sums it up.
 
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use sasslens_capture::frames;
-use sasslens_capture::records::{Entry, Source};
-
+use regex::Regex;
+use rustix::fs::{FlockOperation, flock};
 use sasslens::cubin::Cubin;
 use sasslens::error::{Error, Result};
-use sasslens::model::{Caveat, KernelRecording, Recording};
-use sasslens::{capture, container, source};
+use sasslens::model::{Caveat, KernelKey, KernelRecording, Recording};
+use sasslens::{capture, container, demangle, source};
+use sasslens_capture::frames::{self, Frame};
+use sasslens_capture::records::{Entry, Source};
+
+use super::narrow;
 
 pub struct Written {
     pub path: PathBuf,
@@ -20,35 +23,97 @@ pub struct Written {
     pub samples: u64,
     /// Without those that the injected library has said in full.
     pub caveats: Vec<Caveat>,
+    /// The pattern matched no kernel, so all were kept.
+    pub is_unmatched: bool,
 }
 
-pub(super) fn complete(path: PathBuf, with_sources: bool) -> Result<Written> {
-    let bytes = container::map(&path)?;
-    let mut recording = capture::read(&bytes).map_err(|fault| Error::in_file(path.display(), fault))?;
-    // Readers stop at a torn frame, so nothing after one would be seen.
-    if with_sources && capture::ends_with_whole_frame(&bytes) {
-        add_sources(&path, &recording).map_err(|cause| Error::writing(&path, &cause))?;
+/// What is done to each capture of one run.
+pub(super) struct Completion {
+    pub run: u64,
+    pub pattern: Option<Regex>,
+    pub with_sources: bool,
+}
+
+impl Completion {
+    pub fn apply(&self, path: PathBuf) -> Result<Written> {
+        let unwritable = |cause| Error::writing(&path, &cause);
+        let mut file = File::options().append(true).open(&path).map_err(unwritable)?;
+        // The lock keeps other runs from replacing it. A process that outlives the program still holds it.
+        let is_in_use =
+            flock(&file, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK);
+        let bytes = container::map(&path)?;
+        let mut recording = capture::read(&bytes).map_err(|fault| Error::in_file(path.display(), fault))?;
+        if run_of(&bytes).is_some_and(|run| run != self.run) {
+            let problem =
+                "another `sasslens record` has replaced this run's capture; give each run its own -o";
+            return Err(Error::in_file(path.display(), problem));
+        }
+        // Readers stop at a torn frame, so nothing after one would be seen.
+        let mut can_append = capture::ends_with_whole_frame(&bytes);
+
+        let chosen = self.pattern.as_ref().map(|pattern| matching(pattern, &recording));
+        let is_unmatched = chosen.as_ref().is_some_and(BTreeSet::is_empty);
+        let is_still_written = is_in_use && recording.caveats.contains(&Caveat::Partial);
+        if let Some(chosen) = chosen.filter(|_| !is_unmatched && !is_still_written) {
+            let kept = narrow::with_callees(chosen, &recording);
+            file = replace(&path, |out| narrow::copy(&bytes, &kept, out)).map_err(unwritable)?;
+            let cubins: BTreeSet<_> = kept.iter().map(|key| key.cubin).collect();
+            recording.kernels.retain(|key, _| kept.contains(key));
+            recording.cubins.retain(|id, _| cubins.contains(id));
+            can_append = true;
+        }
+        if self.with_sources && can_append {
+            add_sources(&mut file, &recording).map_err(unwritable)?;
+        }
+
+        recording.caveats.retain(|caveat| !matches!(caveat, Caveat::SamplerBusy | Caveat::Other(_)));
+        let kernels = || recording.kernels.values();
+        Ok(Written {
+            kernels: kernels().filter(|kernel| kernel.launches > 0).count(),
+            launches: kernels().map(|kernel| kernel.launches).sum(),
+            samples: kernels().map(KernelRecording::total_samples).sum(),
+            caveats: recording.caveats,
+            is_unmatched,
+            path,
+        })
     }
-    recording.caveats.retain(|caveat| !matches!(caveat, Caveat::SamplerBusy | Caveat::Other(_)));
-    let kernels = || recording.kernels.values();
-    Ok(Written {
-        path,
-        kernels: kernels().filter(|kernel| kernel.launches > 0).count(),
-        launches: kernels().map(|kernel| kernel.launches).sum(),
-        samples: kernels().map(KernelRecording::total_samples).sum(),
-        caveats: recording.caveats,
-    })
+}
+
+fn matching(pattern: &Regex, recording: &Recording) -> BTreeSet<KernelKey> {
+    let is_meant = |key: &&KernelKey| {
+        pattern.is_match(&key.symbol) || demangle::is_meant(pattern, &demangle::name(&key.symbol).qualified)
+    };
+    recording.kernels.keys().filter(is_meant).cloned().collect()
+}
+
+/// The run that wrote a capture, as its first record tells.
+fn run_of(capture: &[u8]) -> Option<u64> {
+    let records = Frame::take(&mut capture.get(frames::header().len()..)?)?.unpack().ok()?;
+    match frames::entries(&records).next()? {
+        Ok(Entry::Process(process)) => process.run,
+        _ => None,
+    }
+}
+
+/// Swaps in new content in one step, and returns the new file.
+fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<File> {
+    let path = std::path::absolute(path)?;
+    let mut new =
+        tempfile::Builder::new().prefix(".sasslens-").tempfile_in(path.parent().unwrap_or(&path))?;
+    let _ = flock(new.as_file(), FlockOperation::NonBlockingLockExclusive);
+    new.as_file().set_permissions(path.metadata()?.permissions())?;
+    write(new.as_file_mut())?;
+    Ok(new.persist(path)?)
 }
 
 /// A source that cannot be read is left out. The commands that would show it say so.
-fn add_sources(capture: &Path, recording: &Recording) -> io::Result<()> {
+fn add_sources(capture: &mut File, recording: &Recording) -> io::Result<()> {
     let tables = recording.cubins.values().filter_map(|cubin| Cubin::parse(cubin).ok()?.line_table().ok());
     let paths: BTreeSet<String> =
         tables.flat_map(|table| table.files).map(|file| file.path.clone()).collect();
-    let mut file = File::options().append(true).open(capture)?;
     for path in paths {
         if let Ok(bytes) = source::read_code(Path::new(&path)) {
-            file.write_all(&frames::encode([Entry::Source(Source { path, bytes })]))?;
+            capture.write_all(&frames::encode([Entry::Source(Source { path, bytes })]))?;
         }
     }
     Ok(())

@@ -1,6 +1,5 @@
 //! Runs the recorded program as if sasslens were not there: same streams, same signals, same exit code.
 
-use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -14,18 +13,18 @@ use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use sasslens::error::{Error, Result};
 
-pub(super) fn run(program: &OsStr, arguments: &[OsString], library: &Path) -> Result<u8> {
+/// Returns the program's exit code, or 128 plus the signal that ended it.
+pub fn run(command: &mut Command, library: &Path) -> Result<u8> {
     if std::env::var_os(LIBRARY_VARIABLE).is_some_and(|other| !other.is_empty()) {
         return Err(Error::new(format!(
             "{LIBRARY_VARIABLE} is set, so another profiler or `sasslens record` is at work; use one at a time"
         )));
     }
-    let failed = |cause| {
-        Error::new(format!("cannot run {}: {cause}; check its path and its permissions", program.display()))
-    };
-    let mut child =
-        Command::new(program).args(arguments).env(LIBRARY_VARIABLE, library).spawn().map_err(failed)?;
-    let status = wait(&mut child).map_err(failed)?;
+    let ended = command.env(LIBRARY_VARIABLE, library).spawn().and_then(|mut child| wait(&mut child));
+    let status = ended.map_err(|cause| {
+        let program = command.get_program().display();
+        Error::new(format!("cannot run {program}: {cause}; check its path and its permissions"))
+    })?;
     Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()) as u8)
 }
 

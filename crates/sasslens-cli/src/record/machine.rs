@@ -2,9 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use sasslens_inject::probe::{self, Probe};
-
-use sasslens::capture;
 use sasslens::error::Result;
 use sasslens::model::{Caveat, Device};
 
@@ -23,8 +20,18 @@ pub struct Gpu {
 }
 
 impl Machine {
+    #[cfg(not(target_os = "linux"))]
+    pub fn examine(_: Option<&Path>) -> Result<Self> {
+        let needs_linux = || "recording needs Linux".to_owned();
+        Ok(Self { driver: None, cupti: Err(needs_linux()), gpus: Err(needs_linux()) })
+    }
+
+    #[cfg(target_os = "linux")]
     pub fn examine(cupti: Option<&Path>) -> Result<Self> {
-        let probe = Probe::new(&super::cupti_settings(cupti, None)?);
+        use sasslens::capture;
+        use sasslens_inject::probe::{self, Probe};
+
+        let probe = Probe::new(&super::settings::for_cupti(cupti, None)?);
         let examine = |device: sasslens_capture::records::Device| Gpu {
             sampling: probe.as_ref().ok().map(|probe| probe.sample(device.ordinal).map_err(capture::caveat)),
             device: capture::device(device),
@@ -39,4 +46,11 @@ impl Machine {
     pub fn can_sample(&self) -> bool {
         self.gpus.iter().flatten().any(|gpu| gpu.sampling == Some(Ok(())))
     }
+}
+
+pub(super) fn has_driver() -> bool {
+    #[cfg(target_os = "linux")]
+    return sasslens_inject::probe::driver_version().is_some();
+    #[cfg(not(target_os = "linux"))]
+    false
 }

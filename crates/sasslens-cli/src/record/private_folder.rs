@@ -18,7 +18,7 @@ const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/injected.so"));
 const LIBRARY_FILE: &str = "libsasslens.so";
 
 /// Removed when dropped.
-pub(super) struct PrivateFolder(TempDir);
+pub struct PrivateFolder(TempDir);
 
 impl PrivateFolder {
     /// Prefers the places that a cluster's other nodes can see: beside the output, then the home folder.
@@ -47,17 +47,21 @@ impl PrivateFolder {
         Ok(Self(folder))
     }
 
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
     pub fn library(&self) -> PathBuf {
-        self.0.path().join(LIBRARY_FILE)
+        self.path().join(LIBRARY_FILE)
     }
 
     pub fn has(&self, file: &str) -> bool {
-        self.0.path().join(file).exists()
+        self.path().join(file).exists()
     }
 
     /// The file names of the captures that processes have begun.
     pub fn claimed_names(&self) -> Vec<OsString> {
-        let claims = fs::read_dir(self.0.path().join(CLAIMS_FOLDER)).into_iter().flatten().flatten();
+        let claims = fs::read_dir(self.path().join(CLAIMS_FOLDER)).into_iter().flatten().flatten();
         let mut names: Vec<_> = claims.map(|claim| claim.file_name()).collect();
         names.sort();
         names

@@ -81,6 +81,10 @@ pub struct KernelRecording {
     /// Execution time on the GPU.
     pub durations: Durations,
     pub overhead: Option<LaunchOverhead>,
+    /// When the last launch started, in nanoseconds. It orders the kernels of one process, and means nothing else.
+    pub last_start_ns: Option<u64>,
+    /// How many of the launches were nodes of a CUDA graph.
+    pub launches_in_graphs: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -134,6 +138,8 @@ impl KernelRecording {
         }
         other.shapes.iter().for_each(|(&shape, &launches)| self.add_launches(shape, launches));
         self.durations.merge(&other.durations);
+        self.last_start_ns = self.last_start_ns.max(other.last_start_ns);
+        self.launches_in_graphs = self.launches_in_graphs.saturating_add(other.launches_in_graphs);
         if let Some(other) = &other.overhead {
             let overhead = self.overhead.get_or_insert_default();
             overhead.call.merge(&other.call);

@@ -2,9 +2,7 @@
 
 mod reader;
 
-use prost::Message;
 use sasslens_capture::frames::{self, Frame};
-use sasslens_capture::records::Record;
 
 use crate::error::Malformed;
 use crate::limits;
@@ -24,11 +22,8 @@ pub fn read(bytes: &[u8]) -> Result<Recording, Malformed> {
             return Err(damaged("a frame is over the size limit"));
         }
         let unpacked = frame.unpack().map_err(damaged)?;
-        let mut records = unpacked.as_slice();
-        while !records.is_empty() {
-            if let Some(entry) = Record::decode_length_delimited(&mut records).map_err(damaged)?.entry {
-                reader.add(entry)?;
-            }
+        for entry in frames::entries(&unpacked) {
+            reader.add(entry.map_err(damaged)?)?;
         }
     }
     Ok(reader.finish(rest.is_empty()))

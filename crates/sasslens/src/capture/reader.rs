@@ -38,7 +38,10 @@ impl Reader {
                 self.hold(bytes.len())?;
                 let id = CubinId::of(&bytes);
                 self.cubins.push(id);
-                self.recording.cubins.insert(id, bytes);
+                // An empty cubin stands for code that the recorder could not trace.
+                if !bytes.is_empty() {
+                    self.recording.cubins.insert(id, bytes);
+                }
             }
             Entry::Kernel(kernel) => {
                 self.hold(kernel.symbol.len())?;
@@ -56,6 +59,7 @@ impl Reader {
                 self.hold(problem.text.len())?;
                 self.recording.caveats.push(caveat(problem));
             }
+            Entry::TritonMetadata(_) => {}
             Entry::End(()) => self.has_ended = true,
             Entry::Source(source) => {
                 self.hold(source.path.len() + source.bytes.len())?;
@@ -115,6 +119,8 @@ impl Reader {
         let count = add_intervals(&mut kernel.durations, launches.execution.as_ref());
         kernel.add_launches(shape, count.saturating_add(launches.untimed));
         self.untimed_launches = self.untimed_launches.saturating_add(launches.untimed);
+        kernel.last_start_ns = kernel.last_start_ns.max(launches.last_start_ns);
+        kernel.launches_in_graphs = kernel.launches_in_graphs.saturating_add(launches.in_graphs);
         if launches.call.is_some() {
             let overhead = kernel.overhead.get_or_insert_default();
             add_intervals(&mut overhead.call, launches.call.as_ref());

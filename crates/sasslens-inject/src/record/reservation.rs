@@ -4,7 +4,8 @@
 //! timings included. So the second must know beforehand that it is second.
 
 use std::io::{self, ErrorKind};
-use std::os::unix::net::UnixDatagram;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
 
 /// Holds a name in the kernel's abstract socket space, which needs no file and is freed however a process ends.
 /// Nothing is ever sent or received.
@@ -22,15 +23,6 @@ impl Reservation {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
-fn bind(_: u128) -> io::Result<UnixDatagram> {
-    Err(ErrorKind::Unsupported.into())
-}
-
-#[cfg(target_os = "linux")]
 fn bind(gpu: u128) -> io::Result<UnixDatagram> {
-    use std::os::linux::net::SocketAddrExt;
-    use std::os::unix::net::SocketAddr;
-
     UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!("sasslens-sampler-{gpu:032x}"))?)
 }

@@ -1,25 +1,18 @@
-//! Finds CUPTI and declares the calls that we make.
+//! The calls that we make to CUPTI.
 //!
 //! The structures and constants are cudarc's. Its loader is not used, since it takes the first library with a
 //! fixed name, while a process must keep to the copy that it already has. Results and kinds are plain numbers,
 //! since a newer CUPTI has values that a Rust enum must not hold.
 
-use std::ffi::{OsStr, c_void};
+use std::ffi::c_void;
 use std::fmt;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cudarc::cupti::sys::{self, CUptiResult};
 use cudarc::driver::sys::{CUcontext, CUgraphNode};
-use libloading::os::unix::{Library, RTLD_LAZY};
+use libloading::os::unix::Library;
 
 use crate::driver;
-use sasslens_capture::settings::Settings;
-
-/// CUDA 12.4, which gave sample records their present size.
-const OLDEST_VERSION: u32 = 22;
-const OLDEST_MAJOR: u32 = 12;
-const NEWEST_KNOWN_MAJOR: u32 = 13;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
@@ -55,7 +48,7 @@ macro_rules! calls {
         }
 
         impl Cupti {
-            fn bind(library: Library, path: PathBuf) -> Result<Self, libloading::Error> {
+            pub(super) fn bind(library: Library, path: PathBuf) -> Result<Self, libloading::Error> {
                 // SAFETY: each signature below is the one in CUPTI's headers.
                 Ok(Self { $($field: *unsafe { library.get(stringify!($symbol)) }?,)* path, _library: library })
             }
@@ -65,6 +58,7 @@ macro_rules! calls {
 
 calls! {
     get_version = cuptiGetVersion(*mut u32);
+        check_support = cuptiComputeCapabilitySupported(i32, i32, *mut i32);
     get_timestamp = cuptiGetTimestamp(*mut u64);
     get_device_id = cuptiGetDeviceId(CUcontext, *mut u32);
     get_graph_node_id = cuptiGetGraphNodeId(CUgraphNode, *mut u64);
@@ -88,54 +82,17 @@ calls! {
 }
 
 impl Cupti {
-    /// The user's choice, else the program's own copy, else the newest one that this driver can run.
-    pub fn find(settings: &Settings) -> Result<Self, String> {
-        if let Some(chosen) = &settings.cupti {
-            return Self::open(Path::new(OsStr::from_bytes(chosen)));
-        }
-        let newest = driver::version().map_or(NEWEST_KNOWN_MAJOR, |version| version / 1000);
-        if newest < OLDEST_MAJOR {
-            return Err(format!(
-                "the driver supports only CUDA {newest}; recording needs one for CUDA 12.4 or later"
-            ));
-        }
-        let name = |major| PathBuf::from(format!("libcupti.so.{major}"));
-        for name in (OLDEST_MAJOR - 1..=newest + 1).map(name) {
-            // SAFETY: this flag loads nothing, so no initializer runs.
-            if unsafe { Library::open(Some(&name), RTLD_LAZY | libc::RTLD_NOLOAD) }.is_ok() {
-                return Self::open(&name);
-            }
-        }
-        let folders = settings.cupti_folders.iter().map(|folder| Path::new(OsStr::from_bytes(folder)));
-        // The empty folder leaves the search to the system's loader.
-        let folders: Vec<_> = folders.chain([Path::new("")]).collect();
-        (OLDEST_MAJOR..=newest)
-            .rev()
-            .flat_map(|major| folders.iter().map(move |folder| folder.join(name(major))))
-            .find_map(|path| Self::open(&path).ok())
-            .ok_or_else(|| {
-                let package = if newest > 12 { "nvidia-cuda-cupti" } else { "nvidia-cuda-cupti-cu12" };
-                format!(
-                    "found no CUPTI 12.4 or later that suits CUDA {newest}; install the CUDA toolkit, or \
-                     `pip install '{package}=={newest}.*'`, or name a libcupti.so with --cupti"
-                )
-            })
-    }
-
-    fn open(path: &Path) -> Result<Self, String> {
-        let unusable = |cause: &dyn fmt::Display| {
-            format!("cannot use {} ({cause}); name CUPTI 12.4 or later with --cupti", path.display())
-        };
-        let explained =
-            |error: libloading::Error| unusable(&std::error::Error::source(&error).unwrap_or(&error));
-        // SAFETY: CUPTI is made to be loaded at this point of a CUDA program.
-        let library =
-            unsafe { Library::open(Some(path), RTLD_LAZY | libc::RTLD_NODELETE) }.map_err(explained)?;
-        let cupti = Self::bind(library, path.to_owned()).map_err(explained)?;
+    pub fn version(&self) -> Result<u32, Status> {
         let mut version = 0;
         // SAFETY: the pointer is to a local.
-        unsafe { (cupti.get_version)(&mut version) }.check().map_err(|status| unusable(&status))?;
-        if version < OLDEST_VERSION { Err(unusable(&"it is too old")) } else { Ok(cupti) }
+        unsafe { (self.get_version)(&mut version) }.check().map(|()| version)
+    }
+
+    /// Whether this CUPTI knows GPUs of a compute capability. If it cannot tell, it is worth a try.
+    pub fn supports(&self, (major, minor): (i32, i32)) -> bool {
+        let mut support = 0;
+        // SAFETY: the pointer is to a local.
+        unsafe { (self.check_support)(major, minor, &mut support) }.check().is_err() || support != 0
     }
 
     /// Now, on the clock of activity records.

@@ -5,10 +5,10 @@ use std::ptr::null_mut;
 
 use cudarc::cupti::sys::{self, CUpti_PCSamplingConfigurationAttributeType as Attribute, CUptiResult};
 
+use super::pending::{Pending, SampledCode};
+use super::reservation::Reservation;
 use crate::cupti::{Cupti, Status, name_at};
 use crate::driver::{self, Context};
-use crate::ledger::{Pending, SampledCode};
-use crate::reservation::Reservation;
 use sasslens_capture::records::{Problem, ProblemKind};
 use sasslens_capture::settings::DEFAULT_PERIOD;
 
@@ -33,7 +33,7 @@ pub(crate) struct Sampler {
     last: Buffer,
     drained: Buffer,
     has_delivered: bool,
-    open_ranges: u32,
+
     _reservation: Reservation,
 }
 
@@ -58,16 +58,7 @@ impl Sampler {
             stall_reasons(cupti, context).map_err(explain).inspect_err(|_| disable(cupti, context))?;
         let last = Buffer::new(LAST_BUFFER_INSTRUCTIONS, reasons.len());
         let drained = Buffer::new(DRAIN_BUFFER_INSTRUCTIONS, reasons.len());
-        let mut sampler = Self {
-            cupti,
-            context,
-            reasons,
-            last,
-            drained,
-            has_delivered: false,
-            open_ranges: 0,
-            _reservation,
-        };
+        let mut sampler = Self { cupti, context, reasons, last, drained, has_delivered: false, _reservation };
         sampler.configure(period, on_demand).map_err(explain).inspect_err(|_| disable(cupti, context))?;
         Ok(sampler)
     }
@@ -107,27 +98,19 @@ impl Sampler {
         unsafe { (self.cupti.configure_sampling)(parameters) }.check()
     }
 
-    /// Opens a range. The ranges of several threads overlap into one.
     pub fn start(&mut self, into: &mut Pending) {
-        self.open_ranges += 1;
-        if self.open_ranges == 1 {
-            // SAFETY: see `enable`.
-            let status = unsafe {
-                (self.cupti.start_sampling)(parameters!(CUpti_PCSamplingStartParams, self.context))
-            };
-            self.check(status, into);
-        }
+        // SAFETY: see `enable`.
+        let status =
+            unsafe { (self.cupti.start_sampling)(parameters!(CUpti_PCSamplingStartParams, self.context)) };
+        self.check(status, into);
     }
 
     pub fn stop(&mut self, into: &mut Pending) {
-        self.open_ranges = self.open_ranges.saturating_sub(1);
-        if self.open_ranges == 0 {
-            // SAFETY: see `enable`.
-            let status =
-                unsafe { (self.cupti.stop_sampling)(parameters!(CUpti_PCSamplingStopParams, self.context)) };
-            self.check(status, into);
-            self.drain(into);
-        }
+        // SAFETY: see `enable`.
+        let status =
+            unsafe { (self.cupti.stop_sampling)(parameters!(CUpti_PCSamplingStopParams, self.context)) };
+        self.check(status, into);
+        self.drain(into);
     }
 
     /// Takes the samples that CUPTI has decoded so far.

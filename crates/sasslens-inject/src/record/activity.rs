@@ -1,15 +1,15 @@
 //! Receives CUPTI's records of what ran on the GPU, and when.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use cudarc::cupti::sys::{self, CUpti_ActivityAttribute as Attribute, CUpti_ActivityKind as Kind};
 use cudarc::driver::sys::CUcontext;
 
+use super::launches::{Execution, Shape, Work};
 use crate::cupti::{Cupti, Status, name_at};
-use crate::launches::{Execution, Shape, Work};
-use crate::{lock, session};
+use crate::host::{self, lock};
 
 /// Each change of buffer slows the launching thread, so one holds a whole tick of the fastest launches.
 const BUFFER_BYTES: usize = 8 << 20;
@@ -20,6 +20,10 @@ const FORCED: u32 = 1;
 const STARVED: Duration = Duration::from_millis(50);
 const PAUSE: Duration = Duration::from_micros(20);
 
+/// Takes a batch of work, and the number of records that CUPTI dropped.
+type Receiver = Box<dyn Fn(&[Work<'static>], u64) + Send + Sync>;
+
+static RECEIVER: OnceLock<(&'static Cupti, Receiver)> = OnceLock::new();
 /// Addresses of zeroed buffers. Reuse keeps page faults and zeroing off the launching thread.
 static SPARE: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 static IS_FLUSHING: AtomicBool = AtomicBool::new(false);
@@ -32,7 +36,13 @@ const FILL: u32 = Kind::CUPTI_ACTIVITY_KIND_MEMSET as u32;
 const FUNCTION: u32 = Kind::CUPTI_ACTIVITY_KIND_FUNCTION as u32;
 
 /// Copies and fills matter only as work that a kernel may wait behind.
-pub(crate) fn enable(cupti: &Cupti, with_transfers: bool) -> Result<(), Status> {
+pub(crate) fn enable(
+    cupti: &'static Cupti,
+    with_transfers: bool,
+    receiver: impl Fn(&[Work<'static>], u64) + Send + Sync + 'static,
+) -> Result<(), Status> {
+    let _ = RECEIVER.set((cupti, Box::new(receiver)));
+    host::spawn("sasslens-stock", stock_buffers);
     let kinds: &[u32] = if with_transfers { &[KERNEL, COPY, FILL] } else { &[KERNEL] };
     // SAFETY: the callbacks are functions of this library, which is never unloaded.
     unsafe {
@@ -49,7 +59,7 @@ pub(crate) fn enable(cupti: &Cupti, with_transfers: bool) -> Result<(), Status> 
 }
 
 /// Fills the stock of buffers ahead of the first launches, which would otherwise pay for their page faults.
-pub(crate) fn stock_buffers() {
+fn stock_buffers() {
     for _ in 1..SPARE_BUFFERS {
         // SAFETY: the buffer is new, and all of it is zeroed. Hiding it keeps that from becoming a `calloc`.
         unsafe { recycle(std::hint::black_box(libc::malloc(BUFFER_BYTES)).cast(), BUFFER_BYTES) };
@@ -94,16 +104,17 @@ unsafe extern "C" fn buffer_filled(
     _: usize,
     filled: usize,
 ) {
-    session::with(|session| {
+    host::contain(|| {
+        let Some((cupti, receiver)) = RECEIVER.get().filter(|_| !host::is_over()) else { return };
         let (mut record, mut work, mut dropped) = (std::ptr::null_mut(), Vec::new(), 0);
         // SAFETY: the buffer is one of ours that CUPTI has filled, and it finds the records in it.
         unsafe {
-            while (session.cupti.next_record)(buffer, filled, &mut record).check().is_ok() {
+            while (cupti.next_record)(buffer, filled, &mut record).check().is_ok() {
                 work.extend(read(record));
             }
-            let _ = (session.cupti.dropped_records)(context, stream, &mut dropped);
+            let _ = (cupti.dropped_records)(context, stream, &mut dropped);
         }
-        session.add_work(&work, dropped as u64);
+        receiver(&work, dropped as u64);
     });
     // SAFETY: it came from `buffer_wanted`, and CUPTI is done with it.
     unsafe { recycle(buffer, filled) };
