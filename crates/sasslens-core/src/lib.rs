@@ -8,4 +8,5 @@ pub mod demangle;
 pub mod error;
 pub mod limits;
 pub mod model;
+pub mod ptx;
 pub mod sass;

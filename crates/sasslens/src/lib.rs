@@ -30,8 +30,9 @@ pub mod report;
 pub mod source;
 pub mod summary;
 pub mod toolkit;
+pub mod variants;
 pub mod wording;
 
 pub use api::{Analysis, Call, Frame, Function};
 pub use error::Error;
-pub use sasslens_core::{analysis, cubin, demangle, limits, model, sass};
+pub use sasslens_core::{analysis, cubin, demangle, limits, model, ptx, sass};

@@ -23,12 +23,40 @@ pub fn nvdisasms() -> Vec<PathBuf> {
     found
 }
 
+/// Every ptxas that is installed or that Triton brings, the one on PATH first.
+pub fn assemblers(program: Option<&Path>) -> Vec<PathBuf> {
+    let mut candidates: Vec<PathBuf> = on_path(Path::new("ptxas")).into_iter().collect();
+    candidates
+        .extend(folders(program, &["bin"], "cuda_nvcc", "bin").iter().map(|folder| folder.join("ptxas")));
+    candidates.extend(env::var_os("TRITON_PTXAS_PATH").map(PathBuf::from));
+    for packages in roots(program).iter().flat_map(|root| package_folders(root)).chain(python_path()) {
+        candidates.extend(entries(packages.join("nvidia"), "cu").map(|package| package.join("bin/ptxas")));
+        candidates.extend(entries(packages.join("triton/backends/nvidia/bin"), "ptxas"));
+    }
+    let mut found = Vec::new();
+    for path in candidates.iter().filter_map(|path| path.canonicalize().ok()) {
+        if !found.contains(&path) {
+            found.push(path);
+        }
+    }
+    found
+}
+
+fn python_path() -> Vec<PathBuf> {
+    env::var_os("PYTHONPATH").map_or(Vec::new(), |paths| env::split_paths(&paths).collect())
+}
+
+/// Where the Pythons under `root` keep their packages.
+fn package_folders(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    entries(root.join("lib"), "python3")
+        .flat_map(|python| ["site-packages", "dist-packages"].map(|folder| python.join(folder)))
+}
+
 /// `package` is the Python package's name before CUDA 13, which puts all of them in one folder.
 fn folders(program: Option<&Path>, in_toolkit: &[&str], package: &str, in_package: &str) -> Vec<PathBuf> {
     let mut folders = Vec::new();
     for root in roots(program) {
-        let vendors = entries(root.join("lib"), "python3")
-            .flat_map(|python| ["site", "dist"].map(|kind| python.join(format!("{kind}-packages/nvidia"))));
+        let vendors = package_folders(&root).map(|packages| packages.join("nvidia"));
         let packages =
             vendors.flat_map(|vendor| entries(vendor.clone(), "cu1").chain(entries(vendor, package)));
         let all = in_toolkit

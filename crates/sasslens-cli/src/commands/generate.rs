@@ -34,6 +34,8 @@ pub enum Described {
     Check,
     Diff,
     Dump,
+    #[value(alias = "tune")]
+    WhatIf,
 }
 
 pub fn run(what: What) -> Result<(), Error> {
@@ -59,6 +61,7 @@ impl Described {
             Self::Check => schema::<Report>(),
             Self::Diff => schema::<Diff>(),
             Self::Dump => schema::<json::Dump>(),
+            Self::WhatIf => schema::<sasslens::variants::KernelResults>(),
         }
     }
 }

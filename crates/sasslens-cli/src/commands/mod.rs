@@ -17,6 +17,7 @@ mod record;
 mod report;
 mod selection;
 mod summary;
+mod what_if;
 
 use std::process::ExitCode;
 
@@ -49,6 +50,8 @@ enum Command {
     Explain(explain::Args),
     /// What does each inlined function cost?
     Inlines(inlines::Args),
+    /// What could I change, and at what price? Rebuilds kernels with ptxas
+    WhatIf(what_if::Args),
     /// Write down what each kernel costs, for later builds to be held to
     Baseline(baseline::Args),
     /// Does a build keep its budgets and its baseline, and if not, why?
@@ -83,6 +86,7 @@ fn run(command: Command) -> Result<ExitCode, Error> {
         Command::Calls(args) => calls::run(&args).map(done),
         Command::Explain(args) => explain::run(&args).map(done),
         Command::Inlines(args) => inlines::run(&args).map(done),
+        Command::WhatIf(args) => what_if::run(args).map(done),
         Command::Record(args) => record::run(args),
         Command::Report(args) => report::run(&args).map(done),
         Command::Baseline(args) => baseline::run(&args).map(done),

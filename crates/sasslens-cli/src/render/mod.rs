@@ -16,6 +16,7 @@ pub mod profile;
 mod summary;
 mod table;
 mod timings;
+pub mod what_if;
 pub mod words;
 
 pub use calls::{CallsSection, calls};

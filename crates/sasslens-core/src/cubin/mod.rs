@@ -7,6 +7,7 @@ mod line_program;
 mod lines;
 mod links;
 mod parameters;
+mod ptx_sections;
 mod section;
 mod target;
 
@@ -16,6 +17,7 @@ use elf::Elf;
 pub use lines::{LineTable, Place, SectionLines};
 pub use links::Links;
 pub use parameters::kernel_parameters;
+pub use ptx_sections::PtxLines;
 pub use section::{CodeSection, Routine};
 
 pub struct Cubin<'data> {
