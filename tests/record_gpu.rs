@@ -326,3 +326,71 @@ fn doctor_finds_everything() {
     let run = run("doctor", "$SASSLENS doctor");
     assert!(run.stdout.contains("can be sampled") && run.stdout.contains("recording  ready"));
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn parallel_runs_with_no_rank_each_keep_a_capture() {
+    let run = run("parallel", "$RECORD -- ../scenarios busy & $RECORD -- ../scenarios busy; wait");
+    let captures: [_; 2] = run.captures();
+    assert!(captures.iter().all(|recording| kernel(recording, TWIN).launches > 100));
+    assert_eq!(run.stderr.matches("holds this GPU's sampler").count(), 1);
+}
+
+/// Records a scenario of torch_hosts.py, each of which runs 40 matrix products.
+fn assert_products(scenario: &str, stdout: &str) -> Run {
+    let run = run(scenario, &format!("$RECORD -- python3 $SOURCES/torch_hosts.py {scenario}"));
+    let recording = run.flawless();
+    let busiest = recording.kernels.values().max_by_key(|kernel| kernel.durations.total()).unwrap();
+    assert_eq!((&*run.stdout, busiest.launches), (stdout, 40));
+    assert!(busiest.total_samples() > Samples::ENOUGH);
+    run
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn torch_matmul_tops_the_summary() {
+    let run = assert_products("matmul", "4096\n");
+    let summary =
+        crate::common::Run::of(crate::common::command().args(["summary", "--format=json"]).args(&run.paths));
+    assert!(summary.records()[0]["symbol"].as_str().unwrap().contains("nvjet"), "{}", summary.stdout);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn torch_in_a_forked_worker_is_recorded_to_its_end() {
+    assert_products("fork", "0\n");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn torch_in_a_terminated_worker_is_recorded_to_its_end() {
+    assert_products("terminate", "-15\n");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn torch_is_imported_after_cuda_has_started() {
+    assert_products("late", "4096\n");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn torch_profiler_is_told_that_it_gets_no_events() {
+    assert!(assert_products("profiler", "4096\n").stderr.contains("gets no GPU events"));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn picking_leaves_a_graph_capture_intact() {
+    let run =
+        run("picked_graph", "$RECORD --launch-skip 9 --launch-count 30 -- ../scenarios twins_then_graph");
+    let [recording] = run.captures();
+    assert_eq!((run.code, kernel(&recording, TWIN).launches), (Some(0), 21));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn picking_does_not_hang_a_kernel_that_waits_for_the_next() {
+    let run = run("handshake", "$RECORD --launch-count 1 -- ../scenarios handshake");
+    assert!(run.code == Some(0) && run.stderr.contains("still running"));
+}

@@ -20,6 +20,9 @@ pub const STARTED_FILE: &str = "started";
 /// Created by each process that could not be recorded, and has said why.
 pub const FAILED_FILE: &str = "failed";
 
+/// Holds the paths of the folders in which processes would have Triton keep its kernels, each ended by a zero.
+pub const TRITON_CACHES_FILE: &str = "triton-caches";
+
 /// Paths are absolute, and held as their bytes.
 #[derive(Clone, PartialEq, Message)]
 pub struct Settings {

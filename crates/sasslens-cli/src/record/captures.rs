@@ -1,6 +1,6 @@
 //! Completes a capture once its program has ended: keeps the wanted kernels, adds their sources, and sums it up.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -9,12 +9,12 @@ use regex::Regex;
 use rustix::fs::{FlockOperation, flock};
 use sasslens::cubin::Cubin;
 use sasslens::error::{Error, Result};
-use sasslens::model::{Caveat, KernelKey, KernelRecording, Recording};
+use sasslens::model::{Caveat, CubinId, KernelKey, KernelRecording, Recording};
 use sasslens::{capture, container, demangle, source};
 use sasslens_capture::frames::{self, Frame};
-use sasslens_capture::records::{Entry, Source};
+use sasslens_capture::records::{Entry, Source, TritonMetadata};
 
-use super::narrow;
+use super::{narrow, triton};
 
 pub struct Written {
     pub path: PathBuf,
@@ -32,6 +32,7 @@ pub(super) struct Completion {
     pub run: u64,
     pub pattern: Option<Regex>,
     pub with_sources: bool,
+    pub triton_caches: BTreeSet<PathBuf>,
 }
 
 impl Completion {
@@ -41,7 +42,7 @@ impl Completion {
         // The lock keeps other runs from replacing it. A process that outlives the program still holds it.
         let is_in_use =
             flock(&file, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK);
-        let bytes = container::map(&path)?;
+        let mut bytes = container::map(&path)?;
         let mut recording = capture::read(&bytes).map_err(|fault| Error::in_file(path.display(), fault))?;
         if run_of(&bytes).is_some_and(|run| run != self.run) {
             let problem =
@@ -50,6 +51,12 @@ impl Completion {
         }
         // Readers stop at a torn frame, so nothing after one would be seen.
         let mut can_append = capture::ends_with_whole_frame(&bytes);
+
+        let metadata = triton::metadata(&self.triton_caches, &recording);
+        if can_append && !metadata.is_empty() {
+            add_triton_metadata(&mut file, &bytes, metadata).map_err(unwritable)?;
+            bytes = container::map(&path)?;
+        }
 
         let chosen = self.pattern.as_ref().map(|pattern| matching(pattern, &recording));
         let is_unmatched = chosen.as_ref().is_some_and(BTreeSet::is_empty);
@@ -104,6 +111,24 @@ fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::
     new.as_file().set_permissions(path.metadata()?.permissions())?;
     write(new.as_file_mut())?;
     Ok(new.persist(path)?)
+}
+
+fn add_triton_metadata(
+    file: &mut File,
+    capture: &[u8],
+    mut metadata: BTreeMap<CubinId, Vec<u8>>,
+) -> io::Result<()> {
+    let (mut rest, mut cubin, mut records) = (&capture[frames::header().len()..], 0, Vec::new());
+    while let Some(frame) = Frame::take(&mut rest) {
+        for entry in frames::entries(&frame.unpack().map_err(io::Error::other)?) {
+            let Entry::Cubin(bytes) = entry? else { continue };
+            if let Some(json) = metadata.remove(&CubinId::of(&bytes)) {
+                records.push(Entry::TritonMetadata(TritonMetadata { cubin, json }));
+            }
+            cubin += 1;
+        }
+    }
+    file.write_all(&frames::encode(records))
 }
 
 /// A source that cannot be read is left out. The commands that would show it say so.

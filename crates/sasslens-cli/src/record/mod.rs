@@ -6,6 +6,7 @@ mod machine;
 mod narrow;
 pub mod private_folder;
 pub mod settings;
+mod triton;
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
@@ -60,7 +61,12 @@ pub fn run(request: &Request, command: &mut Command) -> Result<Outcome> {
 
     let exit_code = child::run(command, &folder.library())?;
 
-    let completion = Completion { run: settings.run, pattern, with_sources: request.with_sources };
+    let completion = Completion {
+        run: settings.run,
+        pattern,
+        with_sources: request.with_sources,
+        triton_caches: folder.triton_caches(),
+    };
     let names = folder.claimed_names();
     let captures =
         names.par_iter().map(|name| completion.apply(request.output.with_file_name(name))).collect();

@@ -1,14 +1,16 @@
 //! The folder that holds the injected library while the program runs, and that only this user can change.
 
-use std::ffi::OsString;
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, Permissions};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use prost::Message;
 use rustix::fs::{StatVfsMountFlags, statvfs};
-use sasslens_capture::settings::{CLAIMS_FOLDER, SETTINGS_FILE, Settings};
+use sasslens_capture::settings::{CLAIMS_FOLDER, SETTINGS_FILE, Settings, TRITON_CACHES_FILE};
 use tempfile::TempDir;
 
 use sasslens::error::{Error, Result};
@@ -57,6 +59,12 @@ impl PrivateFolder {
 
     pub fn has(&self, file: &str) -> bool {
         self.path().join(file).exists()
+    }
+
+    /// The folders in which the program may have had Triton keep its kernels.
+    pub fn triton_caches(&self) -> BTreeSet<PathBuf> {
+        let paths = fs::read(self.path().join(TRITON_CACHES_FILE)).unwrap_or_default();
+        paths.split(|&byte| byte == 0).map(|path| OsStr::from_bytes(path).into()).collect()
     }
 
     /// The file names of the captures that processes have begun.

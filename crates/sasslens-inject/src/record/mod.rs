@@ -15,6 +15,7 @@ mod rivals;
 mod sampler;
 mod samples;
 mod timings;
+mod triton_cache;
 mod writer;
 
 use std::cell::Cell;
@@ -100,7 +101,7 @@ impl Listener for Recorder {
                 }
                 self.samples.end_context(context);
             }
-            Event::ModuleLoaded { .. } => {}
+            Event::ModuleLoaded { .. } => triton_cache::note(self.folder),
             // Another module may take this one's addresses, so its samples are fetched first.
             Event::ModuleUnloading { context, .. } => self.samples.try_drain(context),
             Event::GraphNodeCreated { node } => {
