@@ -25,3 +25,4 @@ mod record_gpu;
 mod report;
 mod schemas;
 mod sources;
+mod what_if;

@@ -1,6 +1,7 @@
 //! Maintainers' jobs. Run them with `cargo xtask`.
 
 mod bench;
+mod call_free;
 mod compare;
 mod damage;
 mod names;
@@ -26,6 +27,8 @@ enum Job {
     Damage(damage::Options),
     /// Overwrite dead registers on a GPU, and check that no output changes.
     Poison(poison::Options),
+    /// Check the call-free division and square root against the hardware's, on a GPU.
+    CallFree(call_free::Options),
     /// Compare the reading of an Nsight Compute report with NVIDIA's.
     CompareNcu(record::compare_ncu::Options),
     /// Measure the cost and the accuracy of recording, on a GPU.
@@ -44,6 +47,7 @@ fn main() -> anyhow::Result<()> {
         Job::Bench(options) => bench::run(&options),
         Job::Damage(options) => damage::run(&options),
         Job::Poison(options) => poison::run(&options),
+        Job::CallFree(options) => call_free::run(&options),
         Job::CompareNcu(options) => record::compare_ncu::run(&options),
         Job::BenchRecord(options) => record::bench::run(&options),
         Job::Recordings(binary) => record::fixtures::run(&binary),

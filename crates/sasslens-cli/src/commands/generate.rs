@@ -20,6 +20,9 @@ pub enum What {
     /// The man page, with every command
     #[command(after_help = "Example:\n  sasslens generate man > ~/.local/share/man/man1/sasslens.1")]
     Man,
+    /// The C++ header with call-free division and square root, which `--patch` adds by itself
+    #[command(after_help = "Example:\n  sasslens generate header > sasslens_call_free.h")]
+    Header,
     /// The JSON Schema of one line of a command's JSON output
     Schema { command: Described },
 }
@@ -46,6 +49,7 @@ pub fn run(what: What) -> Result<(), Error> {
             out.write_all(&script)
         }
         What::Man => man_page(out),
+        What::Header => out.write_all(sasslens::variants::call_free_header().as_bytes()),
         What::Schema { command } => out.write_all(command.schema().as_bytes()),
     })
 }

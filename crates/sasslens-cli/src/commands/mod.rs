@@ -12,6 +12,7 @@ mod explain;
 mod generate;
 mod inlines;
 mod output;
+mod patch_file;
 mod pick;
 mod record;
 mod report;

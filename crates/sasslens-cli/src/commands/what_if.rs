@@ -6,9 +6,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use sasslens::Error;
 use sasslens::model::{Function, FunctionKind};
 use sasslens::program::{Detail, Program};
-use sasslens::variants::{Assemblers, Change, KernelResults, Rebuilder, Variant, survey};
+use sasslens::variants::{Assemblers, Change, KernelEdits, KernelResults, Patch, Rebuilder, Variant, survey};
 
 use super::output::{self, Output, TextOrJson};
+use super::patch_file;
 use super::selection::{INPUT_HELP, Selection};
 use crate::render::{self, json};
 
@@ -16,6 +17,7 @@ const EXAMPLES: &str = "\
 Examples:
   sasslens what-if app -k cell_flux
   sasslens what-if app -k cell_flux --cap 64 --change div-f64,cap=64
+  sasslens what-if app -k cell_flux --change div-f64 --patch div.patch
 
 Changes: cap=N, smem-spill, div-f64, rcp-f64, sqrt-f64, rsqrt-f64, div-f32, rcp-f32, sqrt-f32, no-printf, \
 no-assert, inline=FUNCTION, no-unroll, and only on request approx-f32.";
@@ -32,6 +34,9 @@ pub struct Args {
     /// Try these changes together, and not the usual variants; repeat it for several variants
     #[arg(long, value_name = "CODE,...")]
     change: Vec<Variant>,
+    /// Write the one variant that you asked for as a unified diff of your sources
+    #[arg(long, value_name = "FILE")]
+    patch: Option<PathBuf>,
     /// The assembler [default: the installed one that is closest to the one that built the kernel]
     #[arg(long, value_name = "PATH")]
     ptxas: Option<PathBuf>,
@@ -49,21 +54,39 @@ pub fn run(mut args: Args) -> Result<(), Error> {
     let caps = args.cap.iter().map(|&cap| Variant::of([Change::Cap(cap.into())]));
     let asked: Vec<Variant> = caps.chain(args.change.iter().cloned()).collect();
 
+    output::refuse_repeats(saved.iter().chain(&args.patch))?;
+    if let Some(patch) = &args.patch {
+        output::spare(patch, &args.inputs)?;
+        if asked.len() != 1 {
+            return Err(Error::new(
+                "--patch needs one variant, such as `--cap 128` or `--change div-f64,cap=128`; `sasslens tune` \
+                 picks one by timing them",
+            ));
+        }
+    }
+
     args.selection.with_program(&args.inputs, |program| {
         let assemblers = Assemblers::find(args.ptxas.as_deref(), None)
             .map_err(|error| Error::new(format!("{error}; --ptxas PATH names one")))?;
-        let kernels = rebuild(program, &assemblers, &asked)?;
-        if saved.is_some() || args.format == TextOrJson::Json {
-            output::write_to(saved.as_deref(), |out| {
-                kernels.iter().try_for_each(|each| out.write_all(&json::line(each)))
-            })?;
+        let (kernels, patch) = rebuild(program, &assemblers, &asked, args.patch.is_some())?;
+        let refusal = refuse_if_nothing_was_built(&kernels, &asked);
+        // Earlier results are not replaced by none.
+        if saved.as_ref().map_or(args.format == TextOrJson::Json, |_| refusal.is_ok()) {
+            let lines = kernels.iter().flat_map(json::line).collect::<Vec<u8>>();
+            output::write_to(saved.as_deref(), |out| out.write_all(&lines))?;
         }
+        let mut page = args.output.page();
         if args.format == TextOrJson::Text {
-            let mut page = args.output.page();
             render::what_if::kernels(&mut page, &kernels);
-            args.output.show(page.text())?;
         }
-        refuse_if_nothing_was_built(&kernels, &asked)
+        if let Some(path) = args.patch.as_ref().filter(|_| refusal.is_ok()) {
+            patch_file::write(&patch, path, &mut page)?;
+        }
+        match args.format {
+            TextOrJson::Text => args.output.show(page.text())?,
+            TextOrJson::Json => anstream::eprint!("{}", page.text()),
+        }
+        refusal
     })
 }
 
@@ -71,25 +94,41 @@ fn rebuild(
     program: &Program,
     assemblers: &Assemblers,
     asked: &[Variant],
-) -> Result<Vec<KernelResults>, Error> {
+    wants_patch: bool,
+) -> Result<(Vec<KernelResults>, Patch), Error> {
     let style = ProgressStyle::with_template("rebuilding {wide_bar} {pos}/{len} {spinner}")
         .expect("the template is valid");
     let bar = ProgressBar::new(program.candidates()?.len() as u64)
         .with_style(style)
         .with_finish(ProgressFinish::AndClear);
-    let results = |function: Function| {
+    let each = |function: Function| {
+        let mut edits = None;
         let results = match Rebuilder::new(&function, assemblers) {
-            Ok(rebuilder) => survey(&rebuilder, asked, &|| bar.tick()),
+            Ok(rebuilder) => {
+                let results = survey(&rebuilder, asked, &|| bar.tick());
+                if wants_patch && results.failed.is_empty() {
+                    edits = Some(KernelEdits::new(&rebuilder, &asked[0]));
+                }
+                results
+            }
             Err(skipped) => KernelResults::skipped(&function, skipped),
         };
         bar.inc(1);
-        (function.kind, results)
+        (function.kind, results, edits)
     };
-    let mut all = program.map(Detail::FRAMES, results)?;
-    if all.iter().any(|(kind, _)| *kind == FunctionKind::Kernel) {
-        all.retain(|(kind, _)| *kind == FunctionKind::Kernel);
+    let mut all = program.map(Detail::FRAMES, each)?;
+    // A device function is rebuilt as a part of its callers, so it gets a row only to say that.
+    if all.iter().any(|(kind, ..)| *kind == FunctionKind::Kernel) {
+        all.retain(|(kind, ..)| *kind == FunctionKind::Kernel);
     }
-    Ok(all.into_iter().map(|(_, results)| results).collect())
+    let (mut kernels, mut patch) = (Vec::new(), Patch::default());
+    for (_, results, edits) in all {
+        kernels.push(results);
+        if let Some(edits) = edits {
+            patch.add_edits(edits, &program.sources);
+        }
+    }
+    Ok((kernels, patch))
 }
 
 fn refuse_if_nothing_was_built(kernels: &[KernelResults], asked: &[Variant]) -> Result<(), Error> {

@@ -1,8 +1,8 @@
 //! The prices of a kernel's variants.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use sasslens::variants::{Change, Guarantee, KernelResults, Price, VariantResult};
+use sasslens::variants::{Change, Guarantee, KernelResults, ManualStep, Price, VariantResult};
 use sasslens::wording::some_of;
 
 use super::page::{Line, Page, style};
@@ -91,6 +91,16 @@ pub fn guarantee(guarantee: Guarantee) -> Line {
     }
 }
 
+/// What a patch leaves to the user, one step a line.
+pub fn manual_steps(steps: &[ManualStep]) -> Vec<String> {
+    let step = |step: &ManualStep| {
+        let place = step.at.as_ref().map_or(step.kernel.clone(), ToString::to_string);
+        format!("{place}: {}: {}", step.change.describe(None), step.what)
+    };
+    let mut seen = BTreeSet::new();
+    steps.iter().map(step).filter(|line| seen.insert(line.clone())).collect()
+}
+
 fn bytes(bytes: Option<u32>) -> Line {
     if bytes == Some(0) { Line::default() } else { known(bytes.map(|bytes| format!("{bytes} B"))) }
 }
@@ -132,7 +142,8 @@ fn notes(page: &mut Page, kernel: &KernelResults) {
             .map(|threads| format!("occupancy is for blocks of {}", counted(threads, "thread"))),
     );
     if !kernel.without_effect.is_empty() {
-        notes.push(format!("the code stays as it is with: {}", describe(kernel, &kernel.without_effect)));
+        let codes: Vec<String> = kernel.without_effect.iter().map(Change::to_string).collect();
+        notes.push(format!("without effect: {}", codes.join(", ")));
     }
     page.line(Line::styled(notes.join("; "), style::FAINT));
 }

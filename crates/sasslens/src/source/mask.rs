@@ -68,6 +68,15 @@ pub(super) fn mask(text: &str) -> (Vec<u8>, Vec<Range<usize>>) {
     (masked, stretches)
 }
 
+impl super::Source {
+    /// The syntax tree of CUDA source, for whoever needs more than its outline.
+    pub(crate) fn syntax_tree(text: &str) -> Option<tree_sitter::Tree> {
+        let mut parser = tree_sitter::Parser::new();
+        parser.set_language(&tree_sitter_cuda::LANGUAGE.into()).ok()?;
+        parser.parse(mask(text).0, None)
+    }
+}
+
 fn blank(bytes: &mut [u8]) {
     bytes.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
 }

@@ -187,7 +187,7 @@ impl<'a> Rebuilder<'a> {
                 caps::usual(self.function.arch(), today, self.highest_cap()).into_iter().map(Change::Cap),
             );
         }
-        if self.can_spill_to_shared_memory() && recursive.is_empty() {
+        if self.can_spill_to_shared_memory() {
             changes.push(Change::SharedSpills);
         }
         changes.retain(|change| self.check(change).is_ok());
@@ -209,8 +209,12 @@ impl<'a> Rebuilder<'a> {
     }
 
     fn can_spill_to_shared_memory(&self) -> bool {
-        let is_excluded =
-            self.kernel.uses_dynamic_shared_memory || self.recipe.is_relocatable() || self.has_setmaxnreg();
+        // ptxas refuses it where functions keep to the calling convention.
+        let by_convention = [CallCause::Recursion, CallCause::FunctionPointer, CallCause::VirtualCall];
+        let is_excluded = self.function.calls.iter().any(|call| by_convention.contains(&call.cause))
+            || self.kernel.uses_dynamic_shared_memory
+            || self.recipe.is_relocatable()
+            || self.has_setmaxnreg();
         self.ptxas().major() >= FIRST_WITH_SHARED_SPILLS && !is_excluded
     }
 

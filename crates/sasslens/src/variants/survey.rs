@@ -54,6 +54,7 @@ fn usual_variants(rebuilder: &Rebuilder) -> Vec<Variant> {
 fn add_dependent_variants(rebuilder: &Rebuilder, variants: &mut Vec<Variant>, tightest_cap: Option<u16>) {
     if let Some(tightest) = tightest_cap.map(|cap| Variant::of([Change::Cap(cap)]))
         && !variants.contains(&tightest)
+        && rebuilder.control().price.registers >= Some(caps::lowest(rebuilder.function().arch()))
     {
         let lower =
             variants.iter().position(|variant| variant.cap().is_some_and(|cap| Some(cap) < tightest_cap));
