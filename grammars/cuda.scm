@@ -1,8 +1,10 @@
-; The outline. Names are read from the captured nodes in src/source/outline.rs.
+; The outline. Names are read from the captured nodes in src/source/outline/.
 (function_definition) @function
 (lambda_expression) @lambda
 [(for_statement) (for_range_loop) (while_statement) (do_statement)] @loop
-[(init_declarator) (assignment_expression) (update_expression)] @assignment
+(field_declaration) @variables
+(translation_unit (declaration) @variables)
+(declaration_list (declaration) @variables)
 (comment) @comment
 
 ; Highlighting.

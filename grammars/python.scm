@@ -1,8 +1,7 @@
-; The outline. Names are read from the captured nodes in src/source/outline.rs.
+; The outline. Names are read from the captured nodes in src/source/outline/.
 (function_definition) @function
 (lambda) @lambda
 [(for_statement) (while_statement)] @loop
-[(assignment) (augmented_assignment)] @assignment
 (comment) @comment
 
 ; Highlighting.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::render::{self, json, names};
 use rayon::prelude::*;
 use sasslens::Error;
-use sasslens::explain::{Values, allocation, busiest_at};
+use sasslens::explain::{Explanation, busiest_at};
 use sasslens::model::Function;
 use sasslens::program::{Detail, Program};
 
@@ -26,6 +26,9 @@ pub struct Args {
     /// Explain this line's highest count, and not the kernel's peak
     #[arg(long, value_name = "FILE:LINE", value_parser = place)]
     at: Option<(PathBuf, u32)>,
+    /// List every group of registers and every spilled value, and not only the largest
+    #[arg(long)]
+    every_value: bool,
     #[arg(long, default_value = "text")]
     format: TextOrJson,
     #[command(flatten)]
@@ -48,18 +51,18 @@ pub fn run(args: &Args) -> Result<(), Error> {
                 .map_or_else(at_peak, |(file, line)| busiest_at(function, file, *line))
                 .unwrap_or(0);
             function.frames.stack(index).for_each(|frame| program.sources.check(frame));
-            (index, Values::new(function, &program.sources).at(index), allocation(function, index))
+            Explanation::new(function, &program.sources, index)
         };
         let explained: Vec<_> = functions.par_iter().map(explain).collect();
         let all = functions.iter().zip(&explained);
         if args.format == TextOrJson::Json {
-            return args.output.write_all(all.map(|(function, (index, values, shares))| {
-                json::line(&json::Explanation::of(function, *index, values, shares))
-            }));
+            return args.output.write_all(
+                all.map(|(function, explained)| json::line(&json::Explanation::of(function, explained))),
+            );
         }
         let mut page = args.output.page();
-        for ((function, (index, values, shares)), name) in all.zip(names::apart(&functions)) {
-            render::explain(&mut page, function, &name, *index, values, shares);
+        for ((function, explained), name) in all.zip(names::apart(&functions)) {
+            render::explain(&mut page, function, &name, explained, args.every_value);
         }
         if functions.is_empty() { Ok(()) } else { args.output.show(page.text()) }
     })

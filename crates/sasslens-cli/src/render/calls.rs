@@ -155,7 +155,7 @@ fn live(pressure: &Pressure) -> String {
 fn held(function: &Function, explained: &Explained) -> Option<String> {
     let (named, rest) = explained.held.split_at(explained.held.len().min(VALUES_NAMED));
     let mut parts: Vec<String> =
-        named.iter().map(|value| format!("{} {}", value.count, words::value(function, value))).collect();
+        named.iter().map(|value| format!("{} {}", value.count, value.words(function).briefly())).collect();
     parts.extend(
         (!rest.is_empty()).then(|| format!("{} more", rest.iter().map(|value| value.count).sum::<u16>())),
     );

@@ -1,56 +1,234 @@
-//! The values in the registers at one instruction, and the rest of the allocation.
+//! The values in the registers at one instruction, the edits that would free them, and what fills local memory.
+
+use std::cmp::Reverse;
 
 use super::headline;
 use super::page::{Line, Page, style};
 use super::table::{Align::*, Table};
 use super::words::{self, counted};
-use sasslens::explain::{Share, Value, ValueKind};
+use sasslens::explain::{
+    Explanation, Relation, Share, SpilledValue, StackContent, StackContentKind, Value, ValueKind, Why,
+};
 use sasslens::model::Function;
 
-const LEAD: &str = "inlined at ";
+/// How many groups, and how many spilled values, the first screen lists.
+const FIRST_SCREEN: usize = 8;
+/// The fewest registers for which an edit is worth its lines.
+const WORTH_AN_EDIT: u16 = 6;
+const MOST_EDITS: usize = 3;
+const NAMES_IN_AN_EDIT: usize = 3;
 
-pub fn explain(
-    page: &mut Page,
-    function: &Function,
-    name: &str,
-    index: usize,
-    values: &[Value],
-    shares: &[Share],
-) {
+/// `is_whole` lists every group.
+pub fn explain(page: &mut Page, function: &Function, name: &str, explained: &Explanation, is_whole: bool) {
     headline::brief(page, function, name);
-    let Some(live) = function.count_at(index) else { return };
+    let Some(live) = function.count_at(explained.index) else { return };
+    let most = if is_whole { usize::MAX } else { FIRST_SCREEN };
+    page.gap();
+    title(page, function, explained.index, live);
+    page.gap();
+    values(page, function, &explained.values, most);
+    edits(page, &explained.values);
+    spills(page, function, &explained.spills, most);
+    stack(page, function, &explained.stack, most);
+    allocation(page, function, &explained.allocation);
+}
+
+fn title(page: &mut Page, function: &Function, index: usize, live: u16) {
+    const LEAD: &str = "inlined at ";
     let at_peak = if Some(live) == function.peak() { ", the peak," } else { "" };
-    page.gap();
-    let title = Line::styled(format_args!("{live} live{at_peak} at "), style::STRONG);
+    let mut lead = Line::styled(format_args!("{live} live{at_peak} at "), style::STRONG);
     if function.frames.stack(index).nth(2).is_none() {
-        page.line(title.with(words::place(function, index), style::PLACE));
-    } else {
-        let leads = std::iter::once(title.clone())
-            .chain(std::iter::repeat(Line::spaces(title.width().saturating_sub(LEAD.len())).then(LEAD)));
-        for (lead, frame) in leads.zip(function.frames.stack(index)) {
-            page.hanging(
-                lead,
-                Line::styled(&frame.at, style::PLACE).then(format_args!(" in {}", frame.function.short)),
-            );
-        }
+        return page.line(lead.with(words::place(function, index), style::PLACE));
     }
-    page.gap();
+    let indent = lead.width().saturating_sub(LEAD.len());
+    for frame in function.frames.stack(index) {
+        page.hanging(
+            lead,
+            Line::styled(&frame.at, style::PLACE).then(format_args!(" in {}", frame.function.short)),
+        );
+        lead = Line::spaces(indent).then(LEAD);
+    }
+}
+
+/// One item more is shown in place of a line that says that one is left out.
+fn first_screen<T>(items: &[T], most: usize) -> (&[T], &[T]) {
+    items.split_at(if items.len() <= most.saturating_add(1) { items.len() } else { most })
+}
+
+fn amount(count: u32, unit: &str) -> Line {
+    let unit = format!("{unit}{}:", if count == 1 { "" } else { "s" });
+    Line::plain(format_args!("  {count:>3} {unit:10}"))
+}
+
+fn values(page: &mut Page, function: &Function, values: &[Value], most: usize) {
+    let (shown, rest) = first_screen(values, most);
     let mut table = Table::new(&[("", Right), ("", Left)]);
-    for value in values {
-        let weight = if matches!(value.kind, ValueKind::Variable(_)) { style::STRONG } else { style::PLAIN };
-        let until = value
-            .last_use
-            .map_or(String::new(), |last| format!(", needed until {}", words::use_of(function, value, last)));
-        let amount =
-            format!("  {:>3} {:10}", value.count, if value.count == 1 { "register:" } else { "registers:" });
-        table.row([Line::plain(amount), Line::styled(words::value(function, value), weight).then(until)]);
+    for value in shown {
+        let words = value.words(function);
+        let weight = if value.identity.name.is_some() { style::STRONG } else { style::PLAIN };
+        table.row([
+            amount(value.count.into(), "register"),
+            Line::styled(words.briefly(), weight).then(words.holding()),
+        ]);
         let details = details(function, value);
         if !details.is_empty() {
             table.row([Line::styled(details.join("; "), style::FAINT)]);
         }
     }
+    if !rest.is_empty() {
+        let count: u16 = rest.iter().map(|value| value.count).sum();
+        let text = format!("{} smaller groups; --every-value lists them", rest.len());
+        table.row([amount(count.into(), "register"), Line::plain(text)]);
+    }
     table.write(page);
+}
 
+fn details(function: &Function, value: &Value) -> Vec<String> {
+    /// More runs of registers than this are no help to a reader.
+    const MOST_RUNS: usize = 6;
+    let mut details = Vec::new();
+    let runs =
+        value.registers.iter().filter(|&each| each == 0 || !value.registers.contains(each - 1)).count();
+    if (1..=MOST_RUNS).contains(&runs) {
+        details.push(value.registers.to_string());
+    }
+    if value.bits == Some(64) {
+        details.push("64 bits wide".into());
+    }
+    if let Some(array) = &value.identity.loaded_from {
+        details.push(format!("loaded from {array}"));
+    }
+    let frames = &function.frames;
+    let inner: Vec<_> = frames.chain(value.made.and_then(|made| frames.innermost_at(made))).collect();
+    if let Some(depth @ 1..) = inner.iter().position(|&id| Some(id) == value.statement) {
+        let innermost = frames.get(inner[0]);
+        let through = if depth > 1 {
+            format!("{} > ", frames.get(inner[depth - 1]).function.base())
+        } else {
+            String::new()
+        };
+        details.push(format!("computed in {through}{} ({})", innermost.function.base(), innermost.at));
+    }
+    details
+}
+
+/// The reasons that hold the most registers, each with the edit that undoes it.
+fn edits(page: &mut Page, values: &[Value]) {
+    let mut held: Vec<(Why, Vec<&Value>)> = Vec::new();
+    for value in values.iter().filter(|value| value.identity.kind != ValueKind::ReturnAddress) {
+        let Some(why) = value.why else { continue };
+        match held.iter_mut().find(|(known, _)| *known == why) {
+            Some((_, values)) => values.push(value),
+            None => held.push((why, vec![value])),
+        }
+    }
+    let total = |values: &[&Value]| values.iter().map(|value| value.count).sum::<u16>();
+    held.retain(|(_, values)| total(values) >= WORTH_AN_EDIT);
+    held.sort_by_key(|(_, values)| Reverse(total(values)));
+    if held.is_empty() {
+        return;
+    }
+    page.gap();
+    page.line(Line::styled("To lower the peak (whether that is faster, only a timing tells)", style::STRONG));
+    for (why, values) in held.iter().take(MOST_EDITS) {
+        let mut names: Vec<&str> = Vec::new();
+        for name in values.iter().filter_map(|value| value.identity.name.as_deref()) {
+            if !names.contains(&name) && names.len() < NAMES_IN_AN_EDIT {
+                names.push(name);
+            }
+        }
+        let names = if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) };
+        let lead = Line::plain(format_args!("  {:>3} ", total(values)));
+        page.hanging(lead, Line::plain(format_args!("{}{names}: {}", why.word(), edit(*why, values[0]))));
+    }
+}
+
+/// `largest` is the largest group that is held for the reason.
+fn edit(why: Why, largest: &Value) -> &'static str {
+    let is_tile = matches!(largest.identity.relation, Some(Relation::Accumulator | Relation::Fragment));
+    match why {
+        _ if is_tile => "give each thread a smaller tile, with a smaller block tile or more warps",
+        Why::Written => "compute it just before its uses, or load or compute it again for the later ones",
+        Why::Carried => {
+            "split the loop into passes that each update a part of it, or give each thread fewer items"
+        }
+        Why::Hoisted => {
+            "make its index opaque at the top of the loop's body, with asm volatile(\"\" : \"+r\"(i)), so that each turn computes it anew"
+        }
+        Why::Reused => {
+            "make its index or operand opaque between the uses, with asm volatile(\"\" : \"+r\"(i)), so that the later one computes it anew"
+        }
+        Why::Early => {
+            "put #pragma unroll 1 on the loop that it is in, or cap the registers with __launch_bounds__, which makes the scheduler wait"
+        }
+    }
+}
+
+fn spills(page: &mut Page, function: &Function, spills: &[SpilledValue], most: usize) {
+    if spills.is_empty() {
+        return;
+    }
+    let sum = |spills: &[SpilledValue], of: fn(&SpilledValue) -> u32| spills.iter().map(of).sum::<u32>();
+    let (stored, loaded) = (sum(spills, |each| each.store_bytes), sum(spills, |each| each.load_bytes));
+    page.gap();
+    page.line(Line::styled(format_args!("Spills: {stored} bytes stored and {loaded} loaded"), style::STRONG));
+    let (shown, rest) = first_screen(spills, most);
+    let mut table = Table::new(&[("stored", Right), ("loaded", Right), ("", Left)]);
+    for spill in shown {
+        let here = spill.statement.map(|statement| &function.frames.get(statement).at);
+        let mut text = spill.identity.to_string();
+        text.extend(here.map(|at| format!(" ({at})")));
+        text.extend(spill.in_loop.as_ref().map(|place| format!(", in {}", place.words(function, here))));
+        text.extend(spill.register_limit.map(|limit| format!(", under setmaxnreg {limit}")));
+        text.extend(spill.is_shared.then_some(", to shared memory"));
+        table.row([Line::plain(spill.store_bytes), Line::plain(spill.load_bytes), Line::plain(text)]);
+    }
+    if !rest.is_empty() {
+        let text = format!("{} more; --every-value lists them", rest.len());
+        table.row([
+            Line::plain(sum(rest, |each| each.store_bytes)),
+            Line::plain(sum(rest, |each| each.load_bytes)),
+            Line::plain(text),
+        ]);
+    }
+    table.write(page);
+}
+
+fn stack(page: &mut Page, function: &Function, contents: &[StackContent], most: usize) {
+    if contents.is_empty() {
+        return;
+    }
+    let has_callees = contents.iter().any(|content| content.routine > 0);
+    let bytes = |contents: &[StackContent]| contents.iter().map(|content| content.bytes).sum::<u32>();
+    let frames = if has_callees { "stack frames, its callees' included" } else { "stack frame" };
+    page.gap();
+    page.line(Line::styled(format_args!("{} of {frames}", counted(bytes(contents), "byte")), style::STRONG));
+    let width = contents[0].bytes.to_string().len().max(3);
+    let lead = |bytes: u32| Line::plain(format_args!("  {bytes:>width$} "));
+    let (shown, rest) = first_screen(contents, most);
+    for content in shown {
+        let mut text = content.words(function);
+        match content.kind {
+            StackContentKind::Array if !content.shared_with.is_empty() => {
+                text +=
+                    &format!("; the smaller {} can lie in the same place", content.shared_with.join(", "));
+            }
+            StackContentKind::ParameterCopy => {
+                text += "; if it is only read, declare it `const __grid_constant__`"
+            }
+            _ => {}
+        }
+        page.hanging(lead(content.bytes), Line::plain(text));
+    }
+    if !rest.is_empty() {
+        page.hanging(
+            lead(bytes(rest)),
+            Line::plain(format_args!("{} more; --every-value lists them", rest.len())),
+        );
+    }
+}
+
+fn allocation(page: &mut Page, function: &Function, shares: &[Share]) {
     let Some(registers) = function.resources.registers else { return };
     let allocated: u16 = shares.iter().map(|share| share.registers).sum();
     let cap = function.resources.register_cap.filter(|&cap| cap <= registers);
@@ -66,21 +244,4 @@ pub fn explain(
     for share in shares {
         page.hanging(Line::plain(format_args!("  {:>3} ", share.registers)), Line::plain(&share.reason));
     }
-}
-
-fn details(function: &Function, value: &Value) -> Vec<String> {
-    let mut details = Vec::from_iter((!value.registers.is_empty()).then(|| value.registers.to_string()));
-    let inner = function
-        .frames
-        .chain(value.statement.and(value.made).and_then(|made| function.frames.innermost_at(made)));
-    let mut path: Vec<_> =
-        inner.take_while(|&id| Some(id) != value.statement).map(|id| function.frames.get(id)).collect();
-    path.reverse();
-    let names: Vec<&str> = path.iter().map(|frame| frame.function.base()).collect();
-    details.extend(path.last().map(|innermost| format!("made in {} ({})", names.join(" > "), innermost.at)));
-    let [next, last] = [value.next_use, value.last_use]
-        .map(|index| index.map(|index| words::use_of(function, value, index)));
-    details
-        .extend(next.filter(|next| Some(next) != last.as_ref()).map(|next| format!("next used at {next}")));
-    details
 }

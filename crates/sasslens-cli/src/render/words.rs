@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use sasslens::explain::{Value, ValueKind};
 use sasslens::model::*;
 
 /// Such as `1 call` or `3 calls`.
@@ -135,35 +134,6 @@ pub fn place(function: &Function, index: usize) -> String {
         .map(|frame| format!("{} in {}, inlined at ", frame.at, frame.function.short))
         .collect();
     format!("{inlined}{}{in_routine}", outermost.at)
-}
-
-/// Such as `p (mesh.cu:16, through load_node)`.
-pub fn value(function: &Function, value: &Value) -> String {
-    let (frames, kind) = (&function.frames, &value.kind);
-    let Some(statement) = value.statement else {
-        let made = value.made.filter(|_| !matches!(kind, ValueKind::Callee(_)));
-        return made
-            .map_or(kind.to_string(), |made| format!("{kind} (made at {:#06x})", function.offset(made)));
-    };
-    let here = frames.get(statement);
-    let inside = here.caller.map_or(String::new(), |_| format!(" in {}", here.function.short));
-    let inner = frames
-        .chain(value.made.and_then(|made| frames.innermost_at(made)))
-        .take_while(|&id| id != statement)
-        .last();
-    let through =
-        inner.map_or(String::new(), |inner| format!(", through {}", frames.get(inner).function.short));
-    format!("{kind} ({}{inside}{through})", here.at)
-}
-
-/// Where an instruction uses a value, as seen from the value's own function: `line 23`.
-pub fn use_of(function: &Function, value: &Value, index: usize) -> String {
-    let made_in = value.statement.map(|statement| &function.frames.get(statement).at.file);
-    match value.frame_of(function, index).map(|id| &function.frames.get(id).at) {
-        Some(at) if Some(&at.file) == made_in => format!("line {}", at.line),
-        Some(at) => at.to_string(),
-        None => format!("{:#06x}", function.offset(index)),
-    }
 }
 
 /// Whether some instructions were seen to run. `None` without a recording that could tell.

@@ -11,7 +11,7 @@ mod memory;
 pub mod nvdisasm_count;
 pub mod occupancy;
 pub mod pointers;
-mod regions;
+pub mod regions;
 pub mod saves;
 mod ssa;
 pub mod stack;

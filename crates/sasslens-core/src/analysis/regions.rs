@@ -3,15 +3,36 @@
 use std::collections::BTreeMap;
 
 use super::flow::FlowGraph;
-use crate::model::{Instruction, Region, Role};
+use crate::model::{Function, Instruction, Region, Role};
 
-/// Empty if the kernel never changes its limit. Code that two limits reach must fit the lower one.
-pub fn regions(
+/// Empty if the kernel never changes its limit.
+pub(super) fn regions(
     instructions: &[Instruction],
     graph: &FlowGraph,
     counts: &[Option<u16>],
     at_launch: u16,
 ) -> Vec<Region> {
+    let mut regions = BTreeMap::new();
+    for (index, limit) in limits(instructions, graph, at_launch).into_iter().enumerate() {
+        let Some(peak) = counts[index] else { continue };
+        let here = Region { limit, peak, peak_index: index };
+        let region = regions.entry(limit).or_insert(here.clone());
+        if peak > region.peak {
+            *region = here;
+        }
+    }
+    regions.into_values().collect()
+}
+
+/// The register limit at each instruction of the kernel's own routine. Empty if it never changes its limit.
+pub fn limits_at(function: &Function) -> Vec<u16> {
+    let Some(graph) = FlowGraph::of_routine(function, 0) else { return Vec::new() };
+    let instructions = &function.instructions[function.routines[0].instructions.clone()];
+    limits(instructions, &graph, function.resources.registers.unwrap_or(255))
+}
+
+/// Code that two limits reach must fit the lower one.
+fn limits(instructions: &[Instruction], graph: &FlowGraph, at_launch: u16) -> Vec<u16> {
     let limit_set_at = |index: usize| match instructions[index].role {
         Role::RegisterLimit(limit) => Some(limit),
         _ => None,
@@ -29,16 +50,12 @@ pub fn regions(
             pending.extend(graph.successors(block).map(|successor| (successor, after)));
         }
     }
-    let mut regions = BTreeMap::new();
+    let mut at_each = Vec::with_capacity(instructions.len());
     for (block, mut limit) in graph.blocks.iter().zip(limits) {
-        for (index, peak) in block.instructions.clone().filter_map(|index| Some((index, counts[index]?))) {
-            let here = Region { limit, peak, peak_index: index };
-            let region = regions.entry(limit).or_insert(here.clone());
-            if peak > region.peak {
-                *region = here;
-            }
+        for index in block.instructions.clone() {
+            at_each.push(limit);
             limit = limit_set_at(index).unwrap_or(limit);
         }
     }
-    regions.into_values().collect()
+    at_each
 }

@@ -1,179 +1,286 @@
-//! Says what a value is. The cubin names no variables, so a name needs evidence from both of its ends.
+//! Says what a value is, from the strongest evidence that there is for it. A wrong name is worse than none.
 
-use std::collections::BTreeSet;
-use std::fmt;
+use std::cmp::Reverse;
+use std::rc::Rc;
 
-use crate::analysis::def_use::Access;
-use crate::model::{Flow, Frame, FrameId, Function, MemorySpace, Role};
-use crate::source::{Assignment, Source, Sources};
+use super::evidence::Evidence;
+use super::opcodes;
+use super::sites::{Site, only};
+use super::value::{Identity, Relation, ValueKind};
+use super::variables::Variable;
+use crate::model::{Def, DefId, Flow, FrameId, LocalAccessKind, Role, Use};
+use crate::source::{Effect, Expression};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ValueKind {
-    Variable(String),
-    /// What a callee needs on top of the held registers, with the call's title.
-    Callee(String),
-    /// What callers hold across their call to this function.
-    Callers,
-    Address,
-    Temporary,
-    Argument,
-    /// A literal, a kernel parameter or another constant.
-    Constant,
-    ThreadIndex,
-    ReturnAddress,
-    /// There is no line or no source to tell from.
-    Unknown,
-    StackPointer,
+/// How many of the writes that meet in a value are asked for its name.
+const MOST_WRITES: usize = 4;
+
+/// What a value is, wherever it is looked at.
+pub(super) struct Named {
+    pub identity: Identity,
+    pub statement: Option<FrameId>,
+    /// The instruction that the name goes by.
+    pub made: Option<usize>,
+    pub bits: Option<u8>,
 }
 
-impl ValueKind {
-    /// One word, for scripts.
-    pub fn keyword(&self) -> &'static str {
-        match self {
-            Self::Variable(_) => "variable",
-            Self::Callee(_) => "callee",
-            Self::Callers => "callers",
-            Self::Address => "address",
-            Self::Temporary => "temporary",
-            Self::Argument => "argument",
-            Self::Constant => "constant",
-            Self::ThreadIndex => "thread_index",
-            Self::ReturnAddress => "return_address",
-            Self::Unknown => "unknown",
-            Self::StackPointer => "stack_pointer",
-        }
+impl Evidence<'_> {
+    pub fn name(&self, value: DefId) -> Rc<Named> {
+        self.names.get(value, || {
+            let uses = self.def_use.nearby_uses(value);
+            let writes = self.telling_writes(value);
+            let mut named = self.identify(value, &writes, &uses);
+            named.bits = self.bits(&writes, &uses).or(named.bits);
+            log::trace!("{:?} is {:?}", self.chains().def(value), named.identity);
+            Rc::new(named)
+        })
     }
-}
 
-impl fmt::Display for ValueKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Variable(name) => f.write_str(name),
-            Self::Callee(title) => write!(f, "in the callee: {title}"),
-            Self::Callers => f.write_str("held by the caller"),
-            Self::Constant => f.write_str("parameter or constant"),
-            Self::ThreadIndex => f.write_str("thread or block index"),
-            _ => f.write_str(&self.keyword().replace('_', " ")),
-        }
-    }
-}
-
-/// What the instruction `made` made, and the statement that it belongs to.
-pub(super) fn name(
-    function: &Function,
-    sources: &Sources,
-    made: usize,
-    users: &BTreeSet<Access>,
-) -> (ValueKind, Option<FrameId>) {
-    let frames = &function.frames;
-    let places = users.iter().filter_map(|user| frames.innermost_at(user.index)).collect();
-    let statement = frames.innermost_at(made).map(|made| frames.around_all(made, &places));
-    let role = function.instructions[made].role;
-    let is_address = users.iter().any(|&user| is_address(function, user));
-    let source = statement.and_then(|statement| sources.peek(&frames.get(statement).at.file));
-
-    let variable = statement.zip(source.as_ref()).and_then(|(statement, source)| {
-        let here = frames.get(statement);
-        let beside = |&place: &FrameId| {
-            frames.chain(Some(place)).map(|id| frames.get(id)).find(|frame| frame.caller == here.caller)
+    /// Whether a callee only keeps a value for its callers: untouched, or saved and restored.
+    pub fn belongs_to_callers(&self, value: DefId) -> bool {
+        let chains = self.chains();
+        let is_restored = |write| {
+            let access = chains.instruction_of(write).and_then(|index| self.function.local_access_at(index));
+            access.is_some_and(|access| access.class == LocalAccessKind::CalleeSave)
         };
-        let lines: BTreeSet<u32> = places
-            .iter()
-            .filter_map(beside)
-            .filter(|frame| frame.at.file == here.at.file)
-            .map(|frame| frame.at.line)
-            .collect();
-        let evidence = Evidence { is_load: matches!(role, Role::Memory(_)), is_address, lines };
-        let mut assignments = assignments_at(source, here.at.line);
-        if assignments.is_empty() {
-            let inner = frames
-                .chain(frames.innermost_at(made))
-                .take_while(|&id| id != statement)
-                .map(|id| frames.get(id));
-            assignments = through_references(
-                sources,
-                inner,
-                |variable| source.mentions(here.at.line, variable),
-                here.at.line,
-            );
-        }
-        evidence.variable(&assignments, |line, variable| source.mentions(line, variable))
-    });
-    let kind = match (variable, role) {
-        (Some(variable), _) => ValueKind::Variable(variable),
-        (_, Role::ReturnAddress) => ValueKind::ReturnAddress,
-        _ if is_address => ValueKind::Address,
-        (_, Role::Immediate(_) | Role::ConstantLoad(_)) => ValueKind::Constant,
-        (_, Role::SpecialRegister) => ValueKind::ThreadIndex,
-        _ if source.is_some() => ValueKind::Temporary,
-        _ => ValueKind::Unknown,
-    };
-    (kind, statement)
-}
-
-/// A loop counter counts only on a line that assigns nothing else.
-fn assignments_at(source: &Source, line: u32) -> Vec<Assignment> {
-    let mut all: Vec<_> =
-        source.outline().assignments.iter().filter(|each| each.lines.contains(&line)).cloned().collect();
-    if !all.iter().all(|each| each.is_counter) {
-        all.retain(|each| !each.is_counter);
+        chains.last_use(value).is_none() && self.def_use.nearby_writes(value).into_iter().all(is_restored)
     }
-    all
-}
 
-/// A call such as `load(keys)` assigns `keys`, if the code inlined for it assigns something of that name.
-fn through_references<'a>(
-    sources: &Sources,
-    inlined: impl Iterator<Item = &'a Frame>,
-    is_passed: impl Fn(&str) -> bool,
-    line: u32,
-) -> Vec<Assignment> {
-    let inside = inlined
-        .filter_map(|frame| Some(assignments_at(&*sources.peek(&frame.at.file)?, frame.at.line)))
-        .flatten();
-    inside
-        .filter(|each| !each.is_counter && is_passed(&each.variable))
-        .map(|each| Assignment { lines: line..=line, ..each })
-        .collect()
-}
-
-/// What a value is that was there when its function began.
-pub(super) fn of_entry(function: &Function, users: &BTreeSet<Access>) -> ValueKind {
-    let returns =
-        users.iter().any(|user| matches!(function.instructions[user.index].flow, Flow::Return { .. }));
-    if returns { ValueKind::ReturnAddress } else { ValueKind::Argument }
-}
-
-fn is_address(function: &Function, user: Access) -> bool {
-    let Role::Memory(access) = function.instructions[user.index].role else { return false };
-    let width = if matches!(access.space, MemorySpace::Global | MemorySpace::Generic) { 2 } else { 1 };
-    access.address.and_then(|first| user.register.checked_sub(first)).is_some_and(|part| part < width)
-}
-
-struct Evidence {
-    is_load: bool,
-    is_address: bool,
-    /// The lines that use the value, in the function of its statement.
-    lines: BTreeSet<u32>,
-}
-
-impl Evidence {
-    /// The one variable that the statement assigns and that a line which uses the value mentions.
-    fn variable(&self, assignments: &[Assignment], mentions: impl Fn(u32, &str) -> bool) -> Option<String> {
-        let fits = |assignment: &&Assignment| {
-            let (inside, outside): (Vec<u32>, Vec<u32>) =
-                self.lines.iter().partition(|line| assignment.lines.contains(line));
-            // What its own statement goes on to use is not the result, except in `x += ...` or `y = x = load`.
-            let is_nested = assignment.is_nested && self.is_load;
-            let is_result = inside.is_empty() || assignment.accumulates || is_nested;
-            let is_mentioned = outside.iter().any(|&line| mentions(line, &assignment.variable));
-            is_result && is_mentioned && (assignment.is_pointer || !self.is_address)
+    /// The writes that may name a value, the most telling first. A constant that starts a sum goes by that sum.
+    fn telling_writes(&self, value: DefId) -> Vec<DefId> {
+        let chains = self.chains();
+        let is_number = |&write: &DefId| {
+            chains
+                .instruction_of(write)
+                .is_some_and(|index| matches!(self.instruction(index).role, Role::Immediate(_)))
         };
-        let mut fitting: Vec<&Assignment> = assignments.iter().filter(fits).collect();
-        if fitting.iter().any(|assignment| assignment.accumulates != self.is_load) {
-            fitting.retain(|assignment| assignment.accumulates != self.is_load);
+        let mut writes = self.def_use.nearby_writes(value);
+        if !writes.is_empty() && writes.iter().all(is_number) {
+            let phis = self.def_use.nearby_phis(value).into_iter().skip(1).take(MOST_WRITES);
+            writes.extend(phis.flat_map(|phi| self.def_use.nearby_writes(phi)));
         }
-        let variable = &fitting.first()?.variable;
-        fitting.iter().all(|assignment| assignment.variable == *variable).then(|| variable.clone())
+        writes.sort_by_key(|write| {
+            let index = chains.instruction_of(*write).unwrap_or(0);
+            (is_number(write), self.function.call_at(index).is_some(), Reverse(index))
+        });
+        writes.dedup();
+        writes.truncate(MOST_WRITES);
+        writes
     }
+
+    fn identify(&self, value: DefId, writes: &[DefId], uses: &[Use]) -> Named {
+        let indexes: Vec<usize> =
+            writes.iter().filter_map(|&write| self.chains().instruction_of(write)).collect();
+        let variable = || indexes.iter().find_map(|&index| Some((self.variable(value, index, uses)?, index)));
+        let made = indexes.first().copied();
+        let statement = writes.first().and_then(|&write| self.def_use.owner_of_write(write));
+        if let Some(operand) = self.tensor_operand(writes, uses) {
+            let found =
+                self.tensor_variable(operand).or_else(|| variable().map(|(each, _)| (each.site, each.name)));
+            let (kind, statement, name) = match found {
+                Some((site, name)) => (ValueKind::Variable, self.beside(made, site.frame), Some(name)),
+                None => (ValueKind::Temporary, statement, None),
+            };
+            return Named {
+                identity: Identity::new(kind, operand.relation(), name),
+                statement,
+                made,
+                bits: None,
+            };
+        }
+        if let Some((variable, index)) = variable() {
+            return self.as_variable(variable, index);
+        }
+        let identity = match made {
+            Some(index) => self.without_variable(value, index, statement, uses),
+            None => self.live_in(value, uses),
+        };
+        Named { identity, statement, made, bits: None }
+    }
+
+    /// The frame of `made` in the same function as `frame`, or else `frame`.
+    fn beside(&self, made: Option<usize>, frame: FrameId) -> Option<FrameId> {
+        made.and_then(|made| self.project(made, frame)).or(Some(frame))
+    }
+
+    fn as_variable(&self, Variable { name, is_element, site }: Variable, index: usize) -> Named {
+        let bits = site.declaration(&name).and_then(|declared| match declared.number_bytes() {
+            _ if declared.is_pointer || declared.is_reference => None,
+            Some(4) => Some(32),
+            Some(8) => Some(64),
+            _ => None,
+        });
+        let array = opcodes::is_load(self.instruction(index)).then(|| self.array(index)).flatten();
+        let relation = if is_element { Relation::Element } else { Relation::Variable };
+        let loaded_from = array.map(|array| array.name).filter(|array| *array != name);
+        let identity = Identity { loaded_from, ..Identity::new(ValueKind::Variable, relation, Some(name)) };
+        Named { identity, statement: Some(site.frame), made: Some(index), bits }
+    }
+
+    fn without_variable(
+        &self,
+        value: DefId,
+        index: usize,
+        statement: Option<FrameId>,
+        uses: &[Use],
+    ) -> Identity {
+        let instruction = self.instruction(index);
+        let role = self.role_through_uniform(value, index);
+        let has_source = statement
+            .is_some_and(|frame| self.sources.peek(&self.function.frames.get(frame).at.file).is_some());
+        let kind = match role {
+            _ if self.is_return_address(index, uses) => return Identity::unnamed(ValueKind::ReturnAddress),
+            _ if uses.iter().any(|read| opcodes::is_address(self.instruction(read.index), read)) => {
+                ValueKind::Address
+            }
+            Role::Immediate(_) | Role::ConstantLoad(_) => ValueKind::Constant,
+            Role::SpecialRegister => ValueKind::ThreadIndex,
+            _ if has_source => ValueKind::Temporary,
+            _ => ValueKind::Unknown,
+        };
+        let parameter = match role {
+            Role::ConstantLoad(slot) => self.parameter_at(slot),
+            _ => None,
+        };
+        if let Some((_, Some(name))) = parameter {
+            return Identity::new(kind, Relation::Parameter, Some(name.clone()));
+        }
+        let is_load = opcodes::is_load(instruction);
+        if let Some(array) = is_load.then(|| self.array(index)).flatten() {
+            let kind = if kind == ValueKind::Address { ValueKind::Temporary } else { kind };
+            return Identity::new(kind, Relation::Element, Some(array.name));
+        }
+        if let Some(name) = (role == Role::SpecialRegister).then(|| self.special_register(index)).flatten() {
+            return Identity::new(kind, Relation::Element, Some(name.into()));
+        }
+        let part_of = || self.computed_for(index, statement, uses);
+        let is_offset =
+            opcodes::is_integer(instruction) || matches!(role, Role::ConstantLoad(_) | Role::Immediate(_));
+        match is_offset.then(|| self.destination(value)).flatten() {
+            Some(destination)
+                if destination.array.is_some() || kind == ValueKind::Address || part_of().is_none() =>
+            {
+                Identity::new(ValueKind::Address, Relation::Address, destination.array)
+            }
+            _ => match part_of() {
+                Some(name) => Identity::new(kind, Relation::Part, Some(name)),
+                None if parameter.is_some() => Identity::new(kind, Relation::Parameter, None),
+                None if is_load => Identity::new(kind, Relation::Element, None),
+                None => Identity::unnamed(kind),
+            },
+        }
+    }
+
+    /// A constant or a block's index often reaches a general register by way of a uniform one.
+    fn role_through_uniform(&self, value: DefId, index: usize) -> Role {
+        let chains = self.chains();
+        let role = self.instruction(index).role;
+        let part = chains.results(index).iter().position(|&result| result == value).unwrap_or(0);
+        let source = chains.reads(index).get(part).filter(|_| role == Role::Copy);
+        match source
+            .and_then(|source| chains.instruction_of(source.def))
+            .map(|index| self.instruction(index).role)
+        {
+            Some(role @ (Role::ConstantLoad(_) | Role::SpecialRegister | Role::Immediate(_))) => role,
+            _ => role,
+        }
+    }
+
+    fn is_return_address(&self, index: usize, uses: &[Use]) -> bool {
+        let returns = |read: &Use| matches!(self.instruction(read.index).flow, Flow::Return { .. });
+        match self.instruction(index).role {
+            Role::ReturnAddress => true,
+            Role::Immediate(offset)
+                if uses
+                    .iter()
+                    .any(|read| offset == self.function.offset(read.index + 1) && read.source.is_none()) =>
+            {
+                true
+            }
+            _ => uses.iter().any(returns),
+        }
+    }
+
+    fn special_register(&self, index: usize) -> Option<&'static str> {
+        let site = self.site(*self.levels(index).first()?)?;
+        only(["threadIdx", "blockIdx"].into_iter().filter(|name| site.mentions(name)))
+    }
+
+    /// A value that was there when a function began is the parameter that all its uses mention.
+    fn live_in(&self, value: DefId, uses: &[Use]) -> Identity {
+        if self.chains().def(value) == Def::Undefined || uses.is_empty() {
+            return Identity::unnamed(ValueKind::Unknown);
+        }
+        if uses.iter().any(|read| matches!(self.instruction(read.index).flow, Flow::Return { .. })) {
+            return Identity::unnamed(ValueKind::ReturnAddress);
+        }
+        let users: Vec<Site> =
+            uses.iter().filter_map(|read| self.site(*self.levels(read.index).last()?)).collect();
+        let parameters = users.first().into_iter().flat_map(|site| &site.definition.parameters);
+        let name = only(
+            parameters.map(|each| &each.name).filter(|name| users.iter().all(|user| user.mentions(name))),
+        );
+        Identity::new(ValueKind::Argument, Relation::Parameter, name.cloned())
+    }
+
+    /// What the statement that an intermediate result belongs to computes.
+    fn computed_for(&self, index: usize, statement: Option<FrameId>, uses: &[Use]) -> Option<String> {
+        // A constant or an offset that was moved has the line of whatever it was put beside.
+        let instruction = self.instruction(index);
+        let first_use = uses.iter().map(|read| read.index).min_by_key(|&each| (each < index, each));
+        let innermost_loop = |index| self.chains().loops_around(index).next();
+        let has_loose_line = matches!(instruction.role, Role::Immediate(_) | Role::ConstantLoad(_))
+            || opcodes::is_integer(instruction)
+                && first_use.and_then(innermost_loop) != innermost_loop(index);
+        let mut frame = match first_use.filter(|_| has_loose_line || statement.is_none()) {
+            Some(user) => *self.levels(user).first()?,
+            None => statement?,
+        };
+        let frames = &self.function.frames;
+        loop {
+            let site = self.site(frame);
+            let own =
+                site.as_ref().filter(|_| !frames.get(frame).is_library || !self.has_own_code_around(frame));
+            if let Some((site, name)) = own.and_then(|site| Some((site, computed_by(site)?))) {
+                let is_reference = site
+                    .declaration(name)
+                    .is_some_and(|each| each.is_reference || each.is_pointer || !each.bounds.is_empty());
+                return Some(if is_reference {
+                    self.in_callers(site.clone(), name).1
+                } else {
+                    name.to_owned()
+                });
+            }
+            frame = frames.get(frame).caller?;
+        }
+    }
+
+    fn has_own_code_around(&self, frame: FrameId) -> bool {
+        let frames = &self.function.frames;
+        frames.chain(Some(frame)).any(|id| !frames.get(id).is_library)
+    }
+
+    fn bits(&self, writes: &[DefId], uses: &[Use]) -> Option<u8> {
+        let writers = writes.iter().filter_map(|&write| self.chains().instruction_of(write));
+        let written = writers.filter_map(|index| opcodes::bits_written(self.instruction(index))).max();
+        let read =
+            uses.iter().filter_map(|read| opcodes::bits_read(self.instruction(read.index), read)).max();
+        let is_added_wide = || uses.iter().any(|read| opcodes::may_read_wide(self.instruction(read.index)));
+        written.max(read).or_else(|| is_added_wide().then_some(64))
+    }
+}
+
+/// The variable that a line assigns or, failing that, the function that it calls for its effect.
+fn computed_by(site: &Site) -> Option<&str> {
+    let with = |effect| site.statements().filter(move |statement| statement.effect == effect);
+    fn assigned(target: &Expression) -> Option<&str> {
+        match target {
+            Expression::Call { .. } => target.last_name(),
+            _ => target.root(),
+        }
+    }
+    if with(Effect::Assigns).next().is_some() {
+        return only(with(Effect::Assigns).map(|statement| assigned(statement.target.as_ref()?)))?;
+    }
+    let calls = with(Effect::Other).filter(|statement| matches!(statement.value, Expression::Call { .. }));
+    only(calls.filter_map(|statement| statement.value.last_name()))
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::kernel::Room;
-use crate::explain::{Value, ValueKind, Values};
+use crate::explain::{Value, Values};
 use crate::model::Function;
 use crate::source::Sources;
 
@@ -45,7 +45,14 @@ impl LiveValues {
         let (mut values, mut known) = (Vec::<LiveValue>::new(), FxHashMap::default());
         for (point, live) in at_points.into_iter().enumerate() {
             for mut value in live {
-                let key = (value.kind.to_string(), value.count, value.registers, value.made, value.last_use);
+                let key = (
+                    value.identity.clone(),
+                    value.why,
+                    value.count,
+                    value.registers,
+                    value.made,
+                    value.last_use,
+                );
                 let position = *known.entry((key, value.statement)).or_insert_with(|| {
                     if !room.has_sources {
                         forget_name(&mut value);
@@ -65,9 +72,7 @@ impl LiveValues {
 
 /// A variable's name is source text.
 pub(super) fn forget_name(value: &mut Value) {
-    if let ValueKind::Variable(name) = &mut value.kind {
-        *name = "variable".into();
-    }
+    value.identity.forget_name();
 }
 
 /// The peak, the highest calls, and the highest instruction of each stretch: whatever stands out on a chart.

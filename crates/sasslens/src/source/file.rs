@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::UNIX_EPOCH;
 
-use super::outline::{Highlight, Outline, has_word};
+use super::outline::{Highlight, Outline};
 
 pub struct Source {
     /// Where it was found. `None` if it came out of a recording.
@@ -73,11 +73,6 @@ impl Source {
     /// False for a blank line, a comment, or a line past the end.
     pub fn has_code(&self, number: u32) -> bool {
         self.code_of(number).any(|text| !text.trim().is_empty())
-    }
-
-    /// Whether the code on a line has `word` as a whole identifier.
-    pub fn mentions(&self, number: u32, word: &str) -> bool {
-        self.code_of(number).any(|code| has_word(code, word))
     }
 
     fn code_of(&self, number: u32) -> impl Iterator<Item = &str> {

@@ -38,7 +38,7 @@ static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The text to parse, and the stretches of it that were masked.
-pub(super) fn mask(text: &str) -> (Vec<u8>, Vec<Range<usize>>) {
+pub(crate) fn mask(text: &str) -> (Vec<u8>, Vec<Range<usize>>) {
     let (patterns, masks) = &*PATTERNS;
     let mut masked = text.as_bytes().to_vec();
     let mut known = FxHashMap::default();

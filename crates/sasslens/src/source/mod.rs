@@ -18,7 +18,8 @@ pub use file::Source;
 pub(crate) use file::is_python;
 pub use find::Finder;
 pub use library::Libraries;
-pub use outline::{Assignment, Highlight, Outline, Scope, ScopeKind};
+pub(crate) use outline::{Declaration, Definition, Effect, Expression, Operator, SourceStatement};
+pub use outline::{Highlight, Outline, Scope, ScopeKind};
 pub use text::read_code;
 
 #[derive(Default)]

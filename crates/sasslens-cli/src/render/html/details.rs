@@ -137,16 +137,16 @@ impl Call {
 
 impl Value {
     fn of(function: &Function, LiveValue { value, runs }: &LiveValue) -> Self {
-        let (name, phrase) = (value.kind.to_string(), words::value(function, value));
+        let words = value.words(function);
         Self {
-            kind: value.kind.keyword(),
-            origin: value.statement.and(phrase.strip_prefix(&name)).map(|origin| origin.trim().to_owned()),
-            name,
+            kind: value.identity.kind.keyword(),
+            origin: words.origin.map(|origin| format!("({origin})")),
+            name: words.what,
             count: value.count,
             registers: value.registers.to_string(),
             made: value.made,
             last_use: value.last_use.map(|last| {
-                (last, value.frame_of(function, last).map(|_| words::use_of(function, value, last)))
+                (last, value.frame_of(function, last).map(|_| value.place_of_use(function, last)))
             }),
             runs: runs.iter().map(|run| (run.start, run.end)).collect(),
         }

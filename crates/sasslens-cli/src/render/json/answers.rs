@@ -1,11 +1,12 @@
-//! The records of `annotate`, `calls`, `explain` and `inlines`.
+//! The records of `annotate`, `calls` and `inlines`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::parts::{Figures, Frame, Place, Point, Subject, Value, stack};
+use super::parts::{Figures, Frame, Place, Subject, stack};
+use super::values::Value;
 use sasslens::calls::Explained;
-use sasslens::explain::{self, Share};
+
 use sasslens::inlining::{self, NodeKind};
 use sasslens::listing::{self, BodyKind, Listing};
 use sasslens::model::Function;
@@ -112,38 +113,6 @@ impl<'a> Calls<'a> {
         let mut calls: Vec<Call> = calls.iter().map(call).collect();
         calls.sort_by_key(|call| call.summary.offset);
         Self { subject: function.into(), calls }
-    }
-}
-
-/// One line of `sasslens explain --format json`.
-#[derive(Serialize, JsonSchema)]
-pub struct Explanation<'a> {
-    #[serde(flatten)]
-    subject: Subject<'a>,
-    at: Option<Point<'a>>,
-    live: Option<u16>,
-    /// The largest first. Their counts add up to `live`.
-    values: Vec<Value<'a>>,
-    /// Adds up to the registers that a thread is given.
-    allocation: &'a [Share],
-}
-
-impl<'a> Explanation<'a> {
-    pub fn of(
-        function: &'a Function,
-        index: usize,
-        values: &'a [explain::Value],
-        allocation: &'a [Share],
-    ) -> Self {
-        let live = function.count_at(index);
-        let values = values.iter().map(|value| Value::of(function, value)).collect();
-        Self {
-            subject: function.into(),
-            at: live.map(|_| Point::of(function, index)),
-            live,
-            values,
-            allocation,
-        }
     }
 }
 

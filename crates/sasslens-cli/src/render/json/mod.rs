@@ -3,12 +3,14 @@
 mod answers;
 mod dump;
 mod parts;
+mod values;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use answers::{Annotated, Calls, Explanation, Tree};
+pub use answers::{Annotated, Calls, Tree};
 pub use dump::Dump;
+pub use values::Explanation;
 
 /// One record, with its line ending.
 pub fn line(record: &impl Serialize) -> Vec<u8> {

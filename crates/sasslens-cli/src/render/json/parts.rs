@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use sasslens::explain;
 use sasslens::model::{self, FrameId, Function, LocalAccessKind, LocalAccesses, Location, Stalls};
 
 #[derive(Serialize, JsonSchema)]
@@ -81,39 +80,6 @@ impl<'a> From<&'a model::Figures> for Figures<'a> {
             calls: figures.calls,
             traffic: figures.traffic().collect(),
             samples: figures.samples().map(|_| &figures.stalls),
-        }
-    }
-}
-
-/// Registers that belong together.
-#[derive(Serialize, JsonSchema)]
-pub struct Value<'a> {
-    /// `variable`, `temporary`, `address`, `argument`, `constant`, `thread_index`, `return_address`,
-    /// `stack_pointer`, `callee`, `callers` or `unknown`.
-    kind: &'static str,
-    variable: Option<&'a str>,
-    count: u16,
-    /// Empty for a callee or the callers.
-    registers: Vec<u8>,
-    /// The statement that made it, with its callers.
-    statement: Vec<Frame<'a>>,
-    made: Option<Point<'a>>,
-    next_use: Option<Point<'a>>,
-    last_use: Option<Point<'a>>,
-}
-
-impl<'a> Value<'a> {
-    pub fn of(function: &'a Function, value: &'a explain::Value) -> Self {
-        let point = |index: Option<usize>| index.map(|index| Point::of(function, index));
-        Self {
-            kind: value.kind.keyword(),
-            variable: if let explain::ValueKind::Variable(name) = &value.kind { Some(name) } else { None },
-            count: value.count,
-            registers: value.registers.iter().collect(),
-            statement: stack(function, value.statement),
-            made: point(value.made),
-            next_use: point(value.next_use),
-            last_use: point(value.last_use),
         }
     }
 }

@@ -1,0 +1,259 @@
+//! What tree-sitter tells about a file: its scopes, its highlighting and, on request, a function's statements.
+
+mod cuda;
+mod definition;
+mod expression;
+mod python;
+
+use std::cmp::Reverse;
+use std::ops::{Range, RangeInclusive};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use rustc_hash::FxHashMap;
+use tree_sitter::{Language, Node, Parser, Query, QueryCursor, StreamingIterator, Tree};
+
+use super::mask::mask;
+pub use definition::{Declaration, Definition, Effect, SourceStatement};
+pub use expression::{Expression, Operator};
+
+struct Grammar {
+    language: Language,
+    query: Query,
+}
+
+static CUDA: LazyLock<Grammar> = LazyLock::new(|| {
+    Grammar::new(tree_sitter_cuda::LANGUAGE.into(), include_str!("../../../../../grammars/cuda.scm"))
+});
+static PYTHON: LazyLock<Grammar> = LazyLock::new(|| {
+    Grammar::new(tree_sitter_python::LANGUAGE.into(), include_str!("../../../../../grammars/python.scm"))
+});
+
+impl Grammar {
+    fn new(language: Language, query: &str) -> Self {
+        Self { query: Query::new(&language, query).expect("the queries in grammars/ are valid"), language }
+    }
+}
+
+/// The structure of one source file.
+#[derive(Default)]
+pub struct Outline {
+    /// In the order in which they start, so outer scopes come before the ones inside them.
+    pub scopes: Vec<Scope>,
+    /// Byte ranges, sorted and apart.
+    pub highlights: Vec<(Range<usize>, Highlight)>,
+    /// By scope.
+    details: Vec<ScopeDetail>,
+    /// The members of structs, and the variables outside functions.
+    variables: Arc<FxHashMap<String, Declaration>>,
+    /// The tree, and the text that it was parsed from.
+    parsed: Option<(Tree, Vec<u8>)>,
+    is_python: bool,
+}
+
+/// A function, a lambda or a loop.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    /// Empty unless it is a function.
+    pub name: String,
+    pub lines: RangeInclusive<u32>,
+}
+
+struct ScopeDetail {
+    bytes: Range<usize>,
+    /// The nearest earlier scope that reaches this one's first line.
+    previous: Option<usize>,
+    definition: OnceLock<Option<Arc<Definition>>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ScopeKind {
+    Function,
+    Lambda,
+    Loop,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Highlight {
+    Comment,
+    Keyword,
+    Number,
+    String,
+    Type,
+}
+
+impl Outline {
+    /// Never fails: the parser recovers from what it does not understand.
+    pub(super) fn parse(text: &str, is_python: bool) -> Self {
+        let (grammar, (masked, masks)) =
+            if is_python { (&*PYTHON, (text.into(), Vec::new())) } else { (&*CUDA, mask(text)) };
+        let mut outline = Self { is_python, ..Self::default() };
+        let mut parser = Parser::new();
+        let Some(tree) =
+            parser.set_language(&grammar.language).ok().and_then(|()| parser.parse(&masked, None))
+        else {
+            return outline;
+        };
+        let (mut scopes, mut variables) = (Vec::new(), FxHashMap::default());
+        let mut cursor = QueryCursor::new();
+        let mut matches = cursor.matches(&grammar.query, tree.root_node(), &masked[..]);
+        while let Some(found) = matches.next() {
+            for capture in found.captures {
+                let node = capture.node;
+                let scope = |kind, name| (node.byte_range(), Scope { kind, name, lines: lines_of(node) });
+                match grammar.query.capture_names()[capture.index as usize] {
+                    "function" => {
+                        scopes.extend(function_name(node, text).map(|name| scope(ScopeKind::Function, name)))
+                    }
+                    "lambda" => scopes.push(scope(ScopeKind::Lambda, String::new())),
+                    "loop" => scopes.push(scope(ScopeKind::Loop, String::new())),
+                    "variables" => {
+                        for declaration in cuda::declarations(node, &masked) {
+                            variables.entry(declaration.name.clone()).or_insert(declaration);
+                        }
+                    }
+                    highlight => outline.highlights.push((node.byte_range(), Highlight::named(highlight))),
+                }
+            }
+        }
+        scopes.sort_by_key(|(bytes, _)| (bytes.start, Reverse(bytes.end)));
+        for (bytes, scope) in scopes {
+            outline.add_scope(bytes, scope);
+        }
+        outline.highlights.extend(masks.into_iter().map(|bytes| (bytes, Highlight::Keyword)));
+        outline.highlights.sort_by_key(|(bytes, _)| (bytes.start, Reverse(bytes.end)));
+        outline.highlights.dedup_by(|inner, outer| inner.0.start < outer.0.end);
+        outline.variables = Arc::new(variables);
+        outline.parsed = Some((tree, masked));
+        outline
+    }
+
+    fn add_scope(&mut self, bytes: Range<usize>, scope: Scope) {
+        let last = self.scopes.len().checked_sub(1);
+        let previous =
+            self.back_from(last).find(|&each| self.scopes[each].lines.end() >= scope.lines.start());
+        self.details.push(ScopeDetail { bytes, previous, definition: OnceLock::new() });
+        self.scopes.push(scope);
+    }
+
+    fn back_from(&self, scope: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(scope, |&each| self.details[each].previous)
+    }
+
+    /// The positions of the scopes around a line, innermost first.
+    fn positions_around(&self, line: u32) -> impl Iterator<Item = usize> {
+        let started = self.scopes.partition_point(|scope| *scope.lines.start() <= line);
+        self.back_from(started.checked_sub(1)).filter(move |&each| self.scopes[each].lines.contains(&line))
+    }
+
+    /// The scopes around a line, outermost first.
+    pub fn around(&self, line: u32) -> impl DoubleEndedIterator<Item = &Scope> {
+        let scopes: Vec<&Scope> = self.positions_around(line).map(|each| &self.scopes[each]).collect();
+        scopes.into_iter().rev()
+    }
+
+    /// The innermost scope of one kind around a line.
+    pub fn innermost(&self, kind: ScopeKind, line: u32) -> Option<&Scope> {
+        self.positions_around(line).map(|each| &self.scopes[each]).find(|scope| scope.kind == kind)
+    }
+
+    /// The innermost function or lambda around a line that `is_wanted` accepts.
+    pub(crate) fn definition(
+        &self,
+        line: u32,
+        is_wanted: impl Fn(&Scope) -> bool,
+    ) -> Option<Arc<Definition>> {
+        let fits = |&each: &usize| self.scopes[each].kind != ScopeKind::Loop && is_wanted(&self.scopes[each]);
+        self.definition_of(self.positions_around(line).find(fits)?)
+    }
+
+    fn definition_of(&self, position: usize) -> Option<Arc<Definition>> {
+        /// Lambdas nested deeper than this do not see the outermost variables.
+        const DEEPEST: usize = 32;
+        let detail = &self.details[position];
+        let read = || {
+            let (tree, text) = self.parsed.as_ref()?;
+            let node =
+                tree.root_node().named_descendant_for_byte_range(detail.bytes.start, detail.bytes.end)?;
+            let encloses = |&each: &usize| {
+                self.scopes[each].kind != ScopeKind::Loop && self.details[each].bytes.end >= detail.bytes.end
+            };
+            let outers: Vec<usize> = self.back_from(detail.previous).filter(encloses).take(DEEPEST).collect();
+            let outer =
+                outers.first().filter(|_| outers.len() < DEEPEST).and_then(|&each| self.definition_of(each));
+            let mut definition = Definition::new(outer, self.variables.clone());
+            if self.is_python {
+                python::read(node, text, &mut definition);
+            } else {
+                cuda::read(node, text, &mut definition);
+            }
+            Some(Arc::new(definition))
+        };
+        detail.definition.get_or_init(read).clone()
+    }
+}
+
+impl Highlight {
+    fn named(capture: &str) -> Self {
+        match capture {
+            "comment" => Self::Comment,
+            "keyword" => Self::Keyword,
+            "number" => Self::Number,
+            "string" => Self::String,
+            _ => Self::Type,
+        }
+    }
+}
+
+fn lines_of(node: Node) -> RangeInclusive<u32> {
+    node.start_position().row as u32 + 1..=node.end_position().row as u32 + 1
+}
+
+fn text_of(node: Node, text: &[u8]) -> String {
+    String::from_utf8_lossy(text.get(node.byte_range()).unwrap_or_default()).into_owned()
+}
+
+/// Without comments.
+fn children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+}
+
+/// Visits a node and all below it in the order of the text, without recursion. `visit` says whether to go below a node.
+fn walk<'tree>(node: Node<'tree>, mut visit: impl FnMut(Node<'tree>) -> bool) {
+    let mut pending = vec![node];
+    while let Some(node) = pending.pop() {
+        if visit(node) {
+            pending.extend(children(node).into_iter().rev());
+        }
+    }
+}
+
+/// Goes down through pointers, scopes, templates and arrays to the name that they decorate.
+fn declared_name(mut node: Node) -> Node {
+    loop {
+        let inner = match node.kind() {
+            "operator_cast" | "destructor_name" => None,
+            "reference_declarator" | "parenthesized_declarator" | "attributed_declarator" => {
+                node.named_child(0)
+            }
+            _ => ["declarator", "name"].iter().find_map(|field| node.child_by_field_name(field)),
+        };
+        match inner {
+            Some(inner) => node = inner,
+            None => return node,
+        }
+    }
+}
+
+/// A macro call followed by braces parses as a function too, but never inside another function.
+fn function_name(function: Node, text: &str) -> Option<String> {
+    let is_statement = function.child_by_field_name("type").is_none()
+        && function.child_by_field_name("name").is_none()
+        && function.parent()?.kind() == "compound_statement";
+    let name = declared_name(function);
+    let written = text.get(name.byte_range()).filter(|_| !is_statement && name != function)?;
+    Some(match name.kind() {
+        "operator_cast" => written.split('(').next()?.trim().to_owned(),
+        _ => written.split_whitespace().collect(),
+    })
+}
