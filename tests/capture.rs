@@ -86,7 +86,7 @@ fn ends_with_a_frame(capture: &[u8]) -> bool {
 #[test]
 fn a_newer_format_is_refused_and_an_unknown_record_is_skipped() {
     let newer = [&MESH[..12], &2u32.to_le_bytes(), &MESH[16..]].concat();
-    assert!(capture::read(&newer).unwrap_err().0.contains("use a newer sasslens"));
+    assert!(capture::read(&newer).unwrap_err().to_string().contains("use a newer sasslens"));
 
     let record_with_tag_15 = [3, 15 << 3 | 2, 1, 0];
     let extended = capture::read(&[MESH, &frames::pack(&record_with_tag_15)].concat()).unwrap();
@@ -120,7 +120,7 @@ fn records_that_refer_to_nothing_are_damage() {
     let kernel = Entry::Kernel(Kernel { cubin: 9, symbol: "lost".into() });
     let ragged = Entry::Samples(Samples { offsets: vec![0], ..Samples::default() });
     for entry in [kernel, ragged, Entry::Samples(Samples { kernel: 9, ..Samples::default() })] {
-        assert!(capture::read(&with_records([entry])).unwrap_err().0.contains("damaged"));
+        assert!(capture::read(&with_records([entry])).unwrap_err().to_string().contains("damaged"));
     }
 }
 
@@ -160,8 +160,7 @@ fn namesakes_are_called_the_same_in_every_command() {
 
 #[test]
 fn a_capture_is_refused_beside_another_build_and_accepted_beside_its_own() {
-    let open =
-        |binary: PathBuf| Program::open(&[testdata("recordings/mesh.capture"), binary], Options::default());
+    let open = |binary: PathBuf| sasslens::Analysis::of([testdata("recordings/mesh.capture"), binary]);
     assert!(open(testdata("producers/cuda12.cubin")).err().unwrap().to_string().contains("different build"));
 
     let own = tempfile::NamedTempFile::new().unwrap();

@@ -86,7 +86,7 @@ fn archives_nest_only_so_deep() {
     };
     let nested = |depth| (0..depth).fold(fs::read(testdata("known.cubin")).unwrap(), wrap);
     assert_eq!(run_on(&nested(4), "summary").code, Some(0));
-    run_on(&nested(5), "summary").assert_refused(&["nest deeper than the limit of 4"]);
+    run_on(&nested(5), "summary").assert_refused(&["nesting of archives is over the limit of 4"]);
 }
 
 #[test]

@@ -232,12 +232,9 @@ fn ours(program: &Program, guards: Guards) -> Ours {
                     branch: offset(&index),
                     targets: targets.iter().map(offset).collect(),
                 }),
-                Action::Call(targets) => calls.push(CallSite {
-                    index,
-                    is_certain,
-                    targets: targets.clone(),
-                    unseen_arguments: None,
-                }),
+                Action::Call(targets) => {
+                    calls.push(CallSite { index, is_certain, targets: targets.clone(), outside: None })
+                }
                 _ => {}
             }
         }
@@ -255,8 +252,8 @@ fn ours(program: &Program, guards: Guards) -> Ours {
         }
     };
     let bodies: Vec<Body> = program.iter().enumerate().map(body).collect();
-    let solutions = liveness::solve(&bodies);
-    let callers = Callers::of_all(&bodies, &solutions);
+    let (solutions, _) = liveness::solve(&bodies);
+    let callers = Callers::of_all(&bodies, &solutions, None);
     let live = |routine: usize| {
         (0..program[routine].len())
             .map(|step| solutions[routine].at(step).given(callers[routine].any))

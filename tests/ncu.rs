@@ -57,8 +57,8 @@ fn a_report_holds_code_sources_shapes_and_clocks() {
 
 #[test]
 fn a_compressed_report_reads_as_a_plain_one() {
-    assert!(ncu::is_report(COMPRESSED) && ncu::is_report(&PLAIN));
-    assert!(!ncu::is_report(&zstd::encode_all(&b"anything else"[..], 1).unwrap()));
+    assert!(ncu::is_report(COMPRESSED) && ncu::is_report(&PLAIN[..]));
+    assert!(!ncu::is_report(&zstd::encode_all(&b"anything else"[..], 1).unwrap()[..]));
     assert_eq!(ncu::read(COMPRESSED, None).unwrap().kernels, read(None).kernels);
 }
 
@@ -66,7 +66,7 @@ fn a_compressed_report_reads_as_a_plain_one() {
 fn a_decompression_bomb_is_refused() {
     let bomb = [&b"NVR\0\0\0\0\0\x06\0\0\0\x28\xff\xff\xff\xff\x0f"[..], &vec![0; 16 << 20]].concat();
     let refusal = ncu::read(&zstd::encode_all(&*bomb, 1).unwrap(), None).unwrap_err();
-    assert!(refusal.0.contains("over 5000 times its size"), "{refusal}");
+    assert!(refusal.to_string().contains("over 5000 times its size"), "{refusal}");
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn single_launches_add_up_to_the_merged_kernel() {
     assert_eq!((&*key.symbol, kernel.launches), ("_Z9spec_basePKiPii", 1));
     kernel.merge(&read(Some(6)).kernels[&key]);
     assert_eq!(kernel, read(None).kernels[&key]);
-    assert!(ncu::read(&PLAIN, Some(8)).unwrap_err().0.contains("from 0 to 7"));
+    assert!(ncu::read(&PLAIN, Some(8)).unwrap_err().to_string().contains("are 0 to 7"));
 }
 
 /// Both `cell_flux` kernels, built with `-rdc`. The second is loaded only after the first has run.
@@ -130,7 +130,9 @@ fn a_report_without_a_cubin_names_the_option_that_adds_it() {
         prost::encode_length_delimiter(cubin.len(), &mut start).unwrap();
         [&start, &cubin[..4]].concat()
     };
-    assert!(ncu::read(&edited(&field(4), &field(15)), None).unwrap_err().0.contains("--import-sass"));
+    assert!(
+        ncu::read(&edited(&field(4), &field(15)), None).unwrap_err().to_string().contains("--import-sass")
+    );
 }
 
 #[test]
@@ -138,7 +140,7 @@ fn a_report_that_is_cut_short_keeps_its_whole_launches() {
     let recording = ncu::read(&PLAIN[..PLAIN.len() * 3 / 4], None).unwrap();
     let launches: u64 = recording.kernels.values().map(|kernel| kernel.launches).sum();
     assert!(recording.caveats == [Caveat::Partial] && (4..8).contains(&launches));
-    assert!(ncu::read(&PLAIN[..100], None).unwrap_err().0.contains("cut short"));
+    assert!(ncu::read(&PLAIN[..100], None).unwrap_err().to_string().contains("cut short"));
 }
 
 #[test]

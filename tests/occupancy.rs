@@ -24,7 +24,7 @@ fn blocks_equal_the_calculators_over_a_grid() {
             compared += 1;
         }
     }
-    assert_eq!(compared, 734_400);
+    assert_eq!(compared, 795_600);
 }
 
 #[test]

@@ -8,7 +8,8 @@
 // The calculator takes these from the device. They are in the CUDA C++ Programming Guide.
 struct Chip { int arch, threads, shared_kb; };
 const Chip CHIPS[] = {{70, 2048, 96},  {75, 1024, 64},   {80, 2048, 164},  {86, 1536, 100},  {87, 1536, 164},
-                      {89, 1536, 100}, {90, 2048, 228},  {100, 2048, 228}, {103, 2048, 228}, {110, 1536, 228},
+                      {89, 1536, 100}, {90, 2048, 228},  {100, 2048, 228}, {103, 2048, 228}, {107, 1024, 328},
+                      {110, 1536, 228},
                       {120, 1536, 100}, {121, 1536, 100}};
 
 int blocks(Chip chip, int threads, int shared, int barriers, int registers) {

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use sasslens::program::{self, Detail, Program};
 use sasslens::source::ScopeKind;
+use sasslens::{Filter, Fold, Session};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -14,8 +14,9 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let program = Program::open(std::slice::from_ref(&options.cubin), program::Options::default())?;
-    let frames = program.map(Detail::RAW, |function| function.frames.all)?;
+    let session =
+        Session::open([&options.cubin], sasslens::Options { fold: Fold::AsRecorded, ..Default::default() })?;
+    let frames = session.scan(&Filter::default(), |function| function.frames.all.clone())?;
     let positions: BTreeSet<_> = frames
         .iter()
         .flatten()
@@ -23,7 +24,7 @@ pub fn run(options: &Options) -> Result<()> {
         .collect();
     let mut mismatches = BTreeMap::<_, usize>::new();
     for &(at, compiled, is_lambda) in &positions {
-        let source = program.sources.get(&at.file);
+        let source = session.sources().get(&at.file);
         let kind = if is_lambda { ScopeKind::Lambda } else { ScopeKind::Function };
         let written = source
             .as_ref()

@@ -1,10 +1,10 @@
 //! The library's stable face. It copies what it shows, so that everything behind it can change.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::error::Error;
 use crate::model::{self, FunctionKind, LocalAccessKind};
-use crate::program::{Detail, Options, Program};
+use crate::session::{Filter, Options, Session};
 
 /// The figures of every kernel in some files.
 #[derive(Clone, Debug)]
@@ -79,10 +79,14 @@ impl Analysis {
     ///
     /// If an input cannot be read, or if there is no kernel in any.
     pub fn of(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, Error> {
-        let paths: Vec<PathBuf> = inputs.into_iter().map(|input| input.as_ref().to_owned()).collect();
-        let program = Program::open(&paths, Options::default())?;
-        let functions = program.map(Detail::FRAMES, |function| Function::of(&function))?;
-        Ok(Self { functions, warnings: program.warnings(), is_complete: program.damaged().is_empty() })
+        let session = Session::open(inputs, Options::default())?;
+        let functions = session.scan(&Filter::default(), |function| Function::of(&function))?;
+        let diagnostics = session.diagnostics();
+        let warnings =
+            diagnostics.iter().filter(|each| !each.problem.is_note()).map(ToString::to_string).collect();
+        let is_complete =
+            !diagnostics.iter().any(|each| matches!(each.problem, crate::diagnostic::Problem::Malformed(_)));
+        Ok(Self { functions, warnings, is_complete })
     }
 
     /// In a fixed order, with identical cubins counted once.

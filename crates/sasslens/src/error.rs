@@ -1,42 +1,101 @@
-//! What can go wrong, in words for the person who must fix it.
+//! Why a question could not be answered.
 
 use std::fmt::Display;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use sasslens_core::error::Malformed;
 
-/// Why sasslens could not do what was asked. Its text names the file, the cause and what to do.
+use crate::diagnostic::Unanalysed;
+use crate::model::Arch;
+use crate::wording::some_of;
+
+/// Why sasslens could not do what was asked. Its text names the file and the cause.
 #[derive(Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct Error {
-    message: String,
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot read {}: {cause}; check the path and its permissions", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+
+    #[error("cannot write {}: {cause}; check the folder, its permissions and its free space", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+
+    #[error(
+        "{file}: not a cubin, fatbin, object, archive, executable, library, wheel, capture or .ncu-rep; name a file \
+         that nvcc or `sasslens record` wrote"
+    )]
+    UnknownKind { file: String },
+
+    /// `file` may be a part of one, such as `libfoo.a(bar.o)`.
+    #[error("{file}: {fault}")]
+    Malformed { file: String, fault: Malformed },
+
+    /// A recording was given beside a binary that is not the code which ran.
+    #[error(
+        "{recording}: recorded from a different build than {binary}; name the recording alone, since it holds the \
+         code that ran, or record again"
+    )]
+    OtherBuild { recording: String, binary: String },
+
+    /// The inputs hold no function that the filter selects.
+    #[error("{inputs}: {why}")]
+    NoFunction { inputs: String, why: NoFunction },
+
+    /// An id from a session with other inputs.
+    #[error("no input holds function {} of cubin {}", .0.section, .0.cubin)]
+    UnknownFunction(crate::model::FunctionId),
+
+    /// TEMPORARY: goes with `program`.
+    #[error("{0}")]
+    Other(String),
+}
+
+/// Why no function was selected.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum NoFunction {
+    #[error("no code for {}; it holds {}", listed(wanted), listed(held))]
+    OtherArchs { wanted: Vec<Arch>, held: Vec<Arch> },
+    #[error("no kernel matches `{pattern}`; `sasslens summary` lists them")]
+    NoMatch { pattern: String },
+    #[error("no kernel was launched while it was recorded; record again")]
+    NoLaunch,
+    #[error("{why}; {}", why.advice())]
+    Unanalysed { why: Unanalysed },
+    #[error("no CUDA kernels found; name a file that nvcc or `sasslens record` wrote")]
+    NoDeviceCode,
+}
+
+fn listed(archs: &[Arch]) -> String {
+    some_of(archs.iter().map(Arch::to_string), usize::MAX)
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    /// TEMPORARY: goes with `program`.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into() }
+        Self::Other(message.into())
     }
 
-    /// A problem with one file, or with a part of one such as `libfoo.a(bar.o)`.
+    /// TEMPORARY: goes with `program`.
     pub fn in_file(file: impl Display, problem: impl Display) -> Self {
         Self::new(format!("{file}: {problem}"))
     }
 
-    pub fn damaged(file: impl Display, fault: &Malformed) -> Self {
-        Self::in_file(file, format_args!("damaged ({fault}); rebuild it, or copy it again"))
+    pub fn malformed(file: impl Display, fault: Malformed) -> Self {
+        Self::Malformed { file: file.to_string(), fault }
     }
 
     pub fn reading(path: &Path, cause: &io::Error) -> Self {
-        Self::new(format!("cannot read {}: {cause}; check the path and its permissions", path.display()))
+        Self::Read { path: path.into(), cause: copy_of(cause) }
     }
 
     pub fn writing(path: &Path, cause: &io::Error) -> Self {
-        Self::new(format!(
-            "cannot write {}: {cause}; check the folder, its permissions and its free space",
-            path.display()
-        ))
+        Self::Write { path: path.into(), cause: copy_of(cause) }
     }
+}
+
+fn copy_of(cause: &io::Error) -> io::Error {
+    io::Error::new(cause.kind(), cause.to_string())
 }

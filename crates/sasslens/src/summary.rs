@@ -14,6 +14,8 @@ pub const SCHEMA: u32 = 1;
 /// A kernel with the callees copied into it, or a separately compiled function. What is unknown is null.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Summary {
+    #[serde(skip)]
+    pub id: FunctionId,
     pub schema: u32,
     pub symbol: String,
     pub name: String,
@@ -24,6 +26,8 @@ pub struct Summary {
     pub file: String,
     /// A hash of its cubin.
     pub cubin: String,
+    /// For a kernel from Triton's cache, or one that was recorded with it.
+    pub triton: Option<TritonMetadata>,
     /// False if an instruction was not understood.
     pub decoded: bool,
     /// False for `-rdc` code whose figures the linker may still raise.
@@ -79,6 +83,8 @@ pub struct CallSummary {
 pub struct RecordedSummary {
     /// Null if the recording has timings only.
     pub samples: Option<u64>,
+    /// The part of `samples` that fell in separately compiled callees, which have rows of their own too.
+    pub samples_in_callees: Option<u64>,
     #[schemars(with = "BTreeMap<String, u64>")]
     pub stalls: Stalls,
     /// The mean live count over the samples.
@@ -121,6 +127,8 @@ impl Summary {
         function.local_accesses.iter().for_each(|each| traffic.entry(each.class).or_default().add(each));
         let regions = liveness.iter().flat_map(|liveness| &liveness.regions);
         Self {
+            id: function.id,
+            triton: function.module.triton,
             schema: SCHEMA,
             symbol: function.name.symbol.clone(),
             name: function.label.clone(),
@@ -174,6 +182,11 @@ impl Summary {
     pub fn samples(&self) -> Option<u64> {
         self.recorded.as_ref()?.samples
     }
+
+    /// Without those in separately compiled callees, so that the rows of a recording add up to its samples.
+    pub fn own_samples(&self) -> Option<u64> {
+        Some(self.samples()?.saturating_sub(self.recorded.as_ref()?.samples_in_callees?))
+    }
 }
 
 impl CallSummary {
@@ -208,6 +221,7 @@ impl RecordedSummary {
         };
         Self {
             samples: function.sampled().map(Samples::count),
+            samples_in_callees: function.sampled().map(|samples| samples.in_other_functions.total()),
             stalls: samples.total.clone(),
             weighted_live: function.weighted_live(),
             launches: samples.recorded.launches,

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use sasslens::container::{self, Contents};
+use sasslens::container::Contents;
 use sasslens::cubin::Cubin;
 use sasslens::model::{Arch, INSTRUCTION_BYTES};
 
@@ -103,8 +103,7 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn cubins(sasslens: &str, library: &Path, arch: Arch, sizes: &[usize], alone: bool) -> Result<()> {
-    let mut contents = Contents::default();
-    contents.add(&library.display().to_string(), &container::map(library)?);
+    let contents = Contents::of_file(library)?;
     let mut counted = Vec::new();
     for packed in contents.cubins.iter().filter(|packed| packed.arch.is_some_and(|own| arch.covers(own))) {
         let code: usize =

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use sasslens::container::{self, Contents, PackedCubin};
+use sasslens::container::{Contents, StoredCubin};
 use sasslens::cubin::Cubin;
 use sasslens::model::Arch;
 use sasslens::sass::Decoder;
@@ -28,7 +28,7 @@ impl Split {
 /// The cubins of one path on the command line, without repeats, in an order that their names do not decide.
 pub struct Input {
     pub path: PathBuf,
-    pub cubins: Vec<PackedCubin>,
+    pub cubins: Vec<StoredCubin>,
 }
 
 /// An unpacked cubin of an architecture that the decoder knows.
@@ -40,14 +40,14 @@ pub struct Sample {
 }
 
 impl Sample {
-    pub fn open(packed: &PackedCubin, wanted: Option<Arch>) -> Result<Option<Self>> {
-        let bytes = Vec::from(packed.unpack().with_context(|| packed.origin.clone())?);
-        let cubin = Cubin::parse(&bytes).with_context(|| packed.origin.clone())?;
+    pub fn open(packed: &StoredCubin, wanted: Option<Arch>) -> Result<Option<Self>> {
+        let bytes = Vec::from(packed.unpack().with_context(|| packed.origin.to_string())?);
+        let cubin = Cubin::parse(&bytes).with_context(|| packed.origin.to_string())?;
         let arch = packed.arch.unwrap_or(cubin.arch);
         let instructions = cubin.sections.iter().map(|section| section.words().len()).sum();
         let is_wanted = instructions > 0 && wanted.is_none_or(|wanted| wanted.covers(arch));
         let decoder = Decoder::for_arch(arch).filter(|_| is_wanted);
-        Ok(decoder.map(|decoder| Self { origin: packed.origin.clone(), bytes, decoder, instructions }))
+        Ok(decoder.map(|decoder| Self { origin: packed.origin.to_string(), bytes, decoder, instructions }))
     }
 
     pub fn parse(&self) -> Result<Cubin<'_>> {
@@ -57,16 +57,23 @@ impl Sample {
 
 pub fn find(paths: &[PathBuf], wanted: Option<Arch>) -> Result<Vec<Input>> {
     let read = |path: &PathBuf| {
-        let mut contents = Contents::default();
-        for file in container::files_under(&path.canonicalize()?)? {
-            contents.add(&file.display().to_string(), &container::map(&file)?);
+        let mut by_hash = std::collections::BTreeMap::new();
+        for entry in walkdir::WalkDir::new(path).follow_links(true) {
+            let entry = entry?;
+            if !entry.file_type().is_file() {
+                continue;
+            }
+            let contents = Contents::of_file(entry.path())?;
+            for (file, fault) in &contents.faults {
+                eprintln!("{file}: {fault}");
+            }
+            for cubin in contents.cubins {
+                if cubin.arch.zip(wanted).is_none_or(|(arch, wanted)| wanted.covers(arch)) {
+                    by_hash.insert(xxh3_64(&cubin.unpack()?), cubin);
+                }
+            }
         }
-        contents.damaged.iter().for_each(|fault| eprintln!("{fault}"));
-        let mut cubins = contents.cubins;
-        cubins.retain(|cubin| cubin.arch.zip(wanted).is_none_or(|(arch, wanted)| wanted.covers(arch)));
-        cubins.sort_by_cached_key(|cubin| xxh3_64(&cubin.payload));
-        cubins.dedup_by(|a, b| a.payload == b.payload);
-        Ok(Input { path: path.clone(), cubins })
+        Ok(Input { path: path.clone(), cubins: by_hash.into_values().collect() })
     };
     paths.iter().map(read).collect()
 }

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 
 use crate::render::json;
 use rayon::prelude::*;
-use sasslens::Error;
 use sasslens::model::Function;
-use sasslens::program::{Detail, Program};
+use sasslens::{Error, Filter, Fold, Options, Session};
 
 use super::output::{Output, Stop};
-use super::selection::{INPUT_HELP, Selection};
+use super::selection::{INPUT_HELP, Selection, tell};
 
 const EXAMPLES: &str = "\
 Frames are as the line table has them, never folded: each says whether it is a library's.
@@ -37,17 +36,21 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<(), Error> {
     args.output.spare(&args.inputs)?;
-    args.selection.with_program(&args.inputs, |program| args.output.write(|out| write(program, out)))
+    let options = Options { fold: Fold::AsRecorded, ..args.selection.session_options() };
+    let session = args.selection.open_session(&args.inputs, options)?;
+    args.output.write(|out| write(&session, &args.selection.filter(), out))?;
+    tell(&session.diagnostics());
+    Ok(())
 }
 
-fn write(program: &Program, out: &mut dyn Write) -> Result<(), Stop> {
+fn write(session: &Session, filter: &Filter, out: &mut dyn Write) -> Result<(), Stop> {
     let mut print = |functions: Vec<Function>| {
         let lines: Vec<_> =
             functions.into_par_iter().map(|function| json::line(&json::Dump::of(&function))).collect();
         lines.iter().try_for_each(|line| out.write_all(line)).map_err(Stop::from)
     };
     let (mut waiting, mut instructions) = (Vec::new(), 0);
-    program.stream(Detail::RAW, std::convert::identity, |function: Function| {
+    session.stream(filter, std::convert::identity, |function: Function| {
         instructions += function.instructions.len();
         waiting.push(function);
         if instructions < INSTRUCTIONS_AT_ONCE {

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use regex::Regex;
-use sasslens::Error;
+use sasslens::diagnostic::Diagnostic;
 use sasslens::model::Arch;
-use sasslens::program::{Options, Program};
+use sasslens::program::{self, Program};
 use sasslens::source::Libraries;
+use sasslens::{Error, Filter, Fold, KernelPattern, Options, Session};
 
 use super::output;
 
@@ -20,9 +21,9 @@ pub const INPUT_HELP: &str =
 #[derive(clap::Args)]
 #[command(next_help_heading = "Selection")]
 pub struct Selection {
-    /// Only the kernels whose name or symbol matches
-    #[arg(short, long, value_name = "REGEX")]
-    pub kernel: Option<Regex>,
+    /// Only the kernels whose name or symbol matches: a regular expression, or a name as any command prints it
+    #[arg(short, long, value_name = "PATTERN")]
+    pub kernel: Option<KernelPattern>,
     /// Only this architecture; sm_90 includes sm_90a
     #[arg(long, value_name = "sm_NN", value_delimiter = ',')]
     arch: Vec<Arch>,
@@ -47,6 +48,9 @@ pub struct Selection {
     /// Threads in a block, for occupancy [default: as recorded, launch bounds, or 128]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024), help_heading = "Analysis")]
     block_size: Option<u32>,
+    /// Dynamic shared memory of a block, for occupancy [default: as recorded, as Triton's cache says, or 0]
+    #[arg(long, value_name = "BYTES", help_heading = "Analysis")]
+    dynamic_shared: Option<u32>,
     /// A call is a spike when it needs this many registers above those held across it
     #[arg(long, value_name = "N", default_value_t = Options::default().spike, help_heading = "Analysis")]
     spike: u16,
@@ -56,50 +60,110 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn options(&self) -> Options {
+    pub fn filter(&self) -> Filter {
+        Filter { kernels: self.kernel.clone(), archs: self.arch.clone(), with_unrecorded: false }
+    }
+
+    pub fn session_options(&self) -> Options {
         Options {
-            kernels: self.kernel.clone(),
-            archs: self.arch.clone(),
             source_roots: self.source_root.clone(),
             remaps: self.remap.clone(),
             libraries: Libraries { more: self.library.clone(), own: self.own.clone() },
-            unfold: self.unfold,
+            fold: if self.unfold { Fold::Nothing } else { Fold::Libraries },
             block_size: self.block_size,
+            dynamic_shared_bytes: self.dynamic_shared,
             spike: self.spike,
             launch: self.launch,
         }
     }
 
     /// Opens the inputs, answers, and then says what the user must know about them.
+    pub fn with_session<T>(
+        &self,
+        inputs: &[PathBuf],
+        answer: impl FnOnce(&Session, &Filter) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let session = self.open_session(inputs, self.session_options())?;
+        let answered = answer(&session, &self.filter())?;
+        tell(&session.diagnostics());
+        Ok(answered)
+    }
+
+    pub fn open_session(&self, inputs: &[PathBuf], options: Options) -> Result<Session, Error> {
+        // Only the first call builds the pool, and a command has only one -j.
+        _ = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.jobs.map_or(0, usize::from))
+            .use_current_thread()
+            .build_global();
+        let mut session = Session::open(inputs, options)?;
+        let is_report =
+            |each: &sasslens::Recorded| each.recording.recorder == sasslens::model::Recorder::NsightCompute;
+        if self.launch.is_some() && !session.recordings().iter().any(is_report) {
+            return Err(Error::new(
+                "--launch picks from an Nsight Compute report, and no input is one; leave it out",
+            ));
+        }
+        let bar = std::sync::LazyLock::new(progress_bar);
+        session.on_progress(move |done, total| {
+            if total >= BYTES_WORTH_A_BAR {
+                bar.set_length(total);
+                bar.set_position(done);
+                if done >= total {
+                    bar.finish_and_clear();
+                }
+            }
+        });
+        Ok(session)
+    }
+
+    /// TEMPORARY: goes with `program`.
+    pub fn options(&self) -> program::Options {
+        let Options { source_roots, remaps, libraries, block_size, spike, launch, .. } =
+            self.session_options();
+        let regex = |it: &KernelPattern| {
+            Regex::new(it.as_str()).or_else(|_| Regex::new(&regex::escape(it.as_str()))).ok()
+        };
+        let (kernels, archs, unfold) = (self.kernel.as_ref().and_then(regex), self.arch.clone(), self.unfold);
+        program::Options {
+            kernels,
+            archs,
+            source_roots,
+            remaps,
+            libraries,
+            unfold,
+            block_size,
+            spike,
+            launch,
+        }
+    }
+
+    /// TEMPORARY: goes with `program`.
     pub fn with_program<T>(
         &self,
         inputs: &[PathBuf],
         answer: impl FnOnce(&Program) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let program = self.open(inputs, self.options())?;
-        answer(&program).inspect(|_| program.warnings().iter().for_each(output::warning))
+        answer(&program).inspect(|_| tell(&program.session.diagnostics()))
     }
 
-    pub fn open(&self, inputs: &[PathBuf], options: Options) -> Result<Program, Error> {
-        // Only the first call builds the pool, and a command has only one -j.
-        _ = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.jobs.map_or(0, usize::from))
-            .use_current_thread()
-            .build_global();
-        let mut program = Program::open(inputs, options)?;
-        if program.size() >= BYTES_WORTH_A_BAR {
-            let style = ProgressStyle::with_template("analysing {wide_bar} {percent}%")
-                .expect("the template is valid");
-            let bar =
-                ProgressBar::new(program.size()).with_style(style).with_finish(ProgressFinish::AndClear);
-            program.report_progress(move |bytes| {
-                bar.inc(bytes);
-                if Some(bar.position()) >= bar.length() {
-                    bar.finish_and_clear();
-                }
-            });
-        }
-        Ok(program)
+    /// TEMPORARY: goes with `program`.
+    pub fn open(&self, inputs: &[PathBuf], options: program::Options) -> Result<Program, Error> {
+        Ok(Program::over(self.open_session(inputs, self.session_options())?, self.filter(), options))
+    }
+}
+
+fn progress_bar() -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("analysing {wide_bar} {percent}%").expect("the template is valid");
+    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+/// Prints diagnostics on stderr.
+pub fn tell(diagnostics: &[Diagnostic]) {
+    for diagnostic in diagnostics {
+        let say = if diagnostic.problem.is_note() { output::note } else { output::warning };
+        say(crate::render::diagnostic(diagnostic));
     }
 }
 

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 
 use crate::render::names;
 use crate::render::{self, csv, json};
-use sasslens::Error;
-use sasslens::program::{Detail, Program};
 use sasslens::summary::Summary;
+use sasslens::{Error, Session};
 
 use super::output::Output;
 use super::selection::{INPUT_HELP, Selection};
@@ -64,14 +63,14 @@ enum Column {
 
 pub fn run(args: &Args) -> Result<(), Error> {
     args.output.spare(&args.inputs)?;
-    args.selection.with_program(&args.inputs, |program| {
-        let is_recorded = !program.recordings.is_empty();
+    args.selection.with_session(&args.inputs, |session, filter| {
+        let is_recorded = !session.recordings().is_empty();
         if !is_recorded && (args.ranks || matches!(args.sort, Some(Column::Samples | Column::Time))) {
             return Err(Error::new(
                 "samples, times and ranks need a capture or an .ncu-rep; `sasslens record` makes one",
             ));
         }
-        let mut rows = program.map(Detail::FIGURES, |function| Summary::of(&function))?;
+        let mut rows = session.scan(filter, |function| Summary::of(&function))?;
         match args.sort {
             Some(Column::Name) => rows.sort_by(|a, b| (&a.name, a.arch).cmp(&(&b.name, b.arch))),
             Some(column) => rows.sort_by_cached_key(|row| (Reverse(column.of(row)), row.rank())),
@@ -82,17 +81,17 @@ pub fn run(args: &Args) -> Result<(), Error> {
         }
         let shown = &rows[..args.top.unwrap_or(usize::MAX).min(rows.len())];
         match args.format {
-            Format::Text => show(args, program, &rows, shown),
+            Format::Text => show(args, session, &rows, shown),
             Format::Json => args.output.write_all(shown.iter().map(json::line)),
             Format::Csv => args.output.write(|out| csv::summary(out, shown)),
         }
     })
 }
 
-fn show(args: &Args, program: &Program, all: &[Summary], shown: &[Summary]) -> Result<(), Error> {
+fn show(args: &Args, session: &Session, all: &[Summary], shown: &[Summary]) -> Result<(), Error> {
     let (names, mut page) = (names::apart(shown), args.output.page());
-    render::summary(&mut page, all, &names, program.lost_samples());
-    render::timings(&mut page, shown, &names, &program.recordings);
+    render::summary(&mut page, all, &names, session.lost_samples());
+    render::timings(&mut page, shown, &names, session.recordings());
     if args.ranks {
         render::ranks(&mut page, shown, &names);
     }

@@ -10,7 +10,7 @@ use rustix::fs::{FlockOperation, flock};
 use sasslens::cubin::Cubin;
 use sasslens::error::{Error, Result};
 use sasslens::model::{Caveat, CubinId, KernelKey, KernelRecording, Recording};
-use sasslens::{capture, container, demangle, source};
+use sasslens::{capture, demangle, source};
 use sasslens_capture::frames::{self, Frame};
 use sasslens_capture::records::{Entry, Source, TritonMetadata};
 
@@ -42,7 +42,7 @@ impl Completion {
         // The lock keeps other runs from replacing it. A process that outlives the program still holds it.
         let is_in_use =
             flock(&file, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK);
-        let mut bytes = container::map(&path)?;
+        let mut bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, &cause))?;
         let mut recording = capture::read(&bytes).map_err(|fault| Error::in_file(path.display(), fault))?;
         if run_of(&bytes).is_some_and(|run| run != self.run) {
             let problem =
@@ -55,7 +55,7 @@ impl Completion {
         let metadata = triton::metadata(&self.triton_caches, &recording);
         if can_append && !metadata.is_empty() {
             add_triton_metadata(&mut file, &bytes, metadata).map_err(unwritable)?;
-            bytes = container::map(&path)?;
+            bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, &cause))?;
         }
 
         let chosen = self.pattern.as_ref().map(|pattern| matching(pattern, &recording));

@@ -3,6 +3,7 @@
 pub mod audit;
 mod calls;
 pub mod csv;
+mod diagnostics;
 mod explain;
 mod headline;
 pub mod html;
@@ -20,6 +21,7 @@ pub mod what_if;
 pub mod words;
 
 pub use calls::{CallsSection, calls};
+pub use diagnostics::diagnostic;
 pub use explain::explain;
 pub use inlines::inlines;
 pub use listing::{ListingView, listing};

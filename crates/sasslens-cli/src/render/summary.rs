@@ -11,7 +11,7 @@ use sasslens::summary::Summary;
 /// The first of `all` are shown, as many as there are `names`. `lost` samples are in none of them.
 pub fn summary(page: &mut Page, all: &[Summary], names: &[String], lost: u64) {
     let rows = &all[..names.len()];
-    let samples: u64 = all.iter().filter_map(Summary::samples).fold(lost, u64::saturating_add);
+    let samples: u64 = all.iter().filter_map(Summary::own_samples).fold(lost, u64::saturating_add);
     let columns = [
         ("arch", Left),
         ("regs", Right),
@@ -117,6 +117,10 @@ pub(super) fn notes(all: &[Summary], rows: &[Summary]) -> Vec<String> {
     notes.extend(any(
         |row| row.peak_estimated == Some(true),
         "~ an estimate, since a callee's code is not in the cubin",
+    ));
+    notes.extend(any(
+        |row| row.own_samples() != row.samples(),
+        "a function's samples also count in the kernels that call it",
     ));
     notes.extend(any(|row| !row.linked, "+ before linking, which may raise it"));
     notes.extend(any(|row| row.stack_unbounded, "∞ unbounded, because of recursion"));

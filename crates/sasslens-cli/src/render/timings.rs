@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::page::{Line, Page, style};
 use super::table::{Align::*, Table, cell};
 use super::words::duration;
+use sasslens::Recorded;
 use sasslens::model::{ClockControl, Device};
-use sasslens::program::Recorded;
 use sasslens::summary::{Summary, Timing};
 
 const SPARE: &[&str] = &["deviation", "median", "min", "max"];

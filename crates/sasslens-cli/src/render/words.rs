@@ -102,6 +102,7 @@ pub fn limiter(limiter: Limiter) -> &'static str {
         Limiter::Blocks => "blocks",
         Limiter::SharedMemory => "shared memory",
         Limiter::Barriers => "barriers",
+        Limiter::TensorMemory => "tensor memory",
         Limiter::Registers => "registers",
     }
 }

@@ -16,7 +16,7 @@ pub struct Destination<'data> {
     pub through_pointer: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Target<'data> {
     /// A routine of the same section.
     Copied(usize),

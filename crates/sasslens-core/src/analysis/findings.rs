@@ -1,59 +1,82 @@
-//! Turns the solved routines of a section into its live counts, calls and memory traffic.
+//! Analyses one code section: its live counts, its calls and its accesses to local memory.
 
 use std::sync::Arc;
 
 use super::callees::{Destination, Target};
-use super::liveness::{Body, Callers, Solution, SolvedCall};
+use super::linkage::Linkage;
+use super::liveness::{self, Body, Callers, Solution, SolvedCall};
 use super::memory::Accesses;
-use super::unit::{Part, Unit};
-use super::{cause, regions};
+use super::unit::{self, Unit};
+use super::{call_graph, cause, regions};
+use crate::cubin::Cubin;
 use crate::demangle;
-use crate::model::{Call, CallCause, Callee, Liveness, LocalAccess, Name, Pressure, RegisterSet, Undecoded};
+use crate::model::{
+    Call, CallCause, Callee, Instruction, Liveness, LocalAccess, Name, Pressure, RegisterSet, Undecoded,
+};
 
-pub(super) fn of(
-    unit: &Unit,
-    part: &Part,
-    solutions: Vec<Solution>,
-) -> (Result<Liveness, Undecoded>, Vec<Call>, Vec<LocalAccess>) {
-    let mut calls: Vec<Call> =
-        part.destinations.iter().map(|destination| call(unit, part, destination)).collect();
-    let liveness = part.first_body.map(|first_body| liveness(unit, part, first_body, solutions, &mut calls));
-    let traffic = part.routines.iter().enumerate().flat_map(|(routine, indexes)| {
-        let body = part.first_body.ok().map(|first| &unit.bodies[first + routine]);
-        let accesses = Accesses {
-            instructions: part.instructions,
-            indexes: indexes.clone(),
-            is_kernel: body.is_none_or(|body| body.is_kernel),
-            spills: unit.cubin.marks_spills.then_some(&part.section.spills[..]),
-            calls: &calls,
-            structure: body.map(|body| (&body.graph, &body.saves)),
-        };
-        accesses.classify()
-    });
-    let traffic = traffic.collect();
-    (liveness, calls, traffic)
+/// What the analyses found in one section.
+pub struct Analysed {
+    pub instructions: Vec<Instruction>,
+    pub liveness: Result<Liveness, Undecoded>,
+    pub calls: Vec<Call>,
+    pub local_accesses: Vec<LocalAccess>,
 }
 
-fn liveness(
+/// Analyses the section at `position`. `spike` is the rise above the held registers from which a call is a spike.
+pub fn analyse(cubin: &Cubin, position: usize, linkage: &Linkage, spike: u16) -> Analysed {
+    let section = &cubin.sections[position];
+    let instructions = unit::decode(cubin, section);
+    let unit = Unit::new(cubin, section, &instructions, &|symbol| linkage.summary_of(symbol));
+    let mut calls = calls(&unit, linkage);
+    let liveness = match &unit.bodies {
+        Ok(bodies) => {
+            Ok(live_counts(&unit, bodies, linkage.needed_after_return(position), spike, &mut calls))
+        }
+        Err(reason) => Err(*reason),
+    };
+    let local_accesses = local_accesses(&unit, &calls);
+    Analysed { instructions, liveness, calls, local_accesses }
+}
+
+fn local_accesses(unit: &Unit, calls: &[Call]) -> Vec<LocalAccess> {
+    let mut all = Vec::new();
+    for (routine, indexes) in unit.routines.iter().enumerate() {
+        let body = unit.bodies.as_ref().ok().map(|bodies| &bodies[routine]);
+        let accesses = Accesses {
+            instructions: unit.instructions,
+            indexes: indexes.clone(),
+            is_kernel: body.is_none_or(|body| body.is_kernel),
+            spills: unit.cubin.marks_spills.then_some(&unit.section.spills[..]),
+            calls,
+            structure: body.map(|body| (&body.graph, &body.saves)),
+        };
+        all.extend(accesses.classify());
+    }
+    all
+}
+
+/// Also fills in the pressure and the loop depth of each call.
+fn live_counts(
     unit: &Unit,
-    part: &Part,
-    first_body: usize,
-    solutions: Vec<Solution>,
+    bodies: &[Body],
+    after_return: Option<RegisterSet>,
+    spike: u16,
     calls: &mut [Call],
 ) -> Liveness {
-    let (mut live, mut counts) = (Vec::new(), Vec::with_capacity(part.instructions.len()));
+    let (solutions, _) = liveness::solve(bodies);
+    let all_callers = Callers::of_all(bodies, &solutions, after_return);
+    let (mut live, mut counts) = (Vec::new(), Vec::with_capacity(unit.instructions.len()));
     let mut pending = calls.iter_mut();
     for (routine, solution) in solutions.into_iter().enumerate() {
-        let body = &unit.bodies[first_body + routine];
+        let (body, callers) = (&bodies[routine], &all_callers[routine]);
         // A separately compiled function is shown by its own need, without what its callers hold.
-        let callers = &unit.callers[first_body + routine];
         let callers = if routine == 0 { &Callers::only(callers.any & solution.clobbers) } else { callers };
         add_counts(&mut counts, body, &solution, callers);
 
         let depths = if body.calls.is_empty() { Vec::new() } else { body.graph.loop_depths() };
         for ((site, solved), call) in body.calls.iter().zip(&solution.calls).zip(&mut pending) {
             let going_in = counts[call.index];
-            let pressure = pressure(solved, callers, going_in.unwrap_or(0), unit.spike);
+            let pressure = pressure(solved, callers, going_in.unwrap_or(0), spike);
             counts[call.index] = going_in.map(|_| pressure.peak);
             call.pressure = Some(pressure);
             call.loop_depth = depths[body.graph.block_of(site.index)];
@@ -65,12 +88,12 @@ fn liveness(
         if routine == 0 { live = sets } else { live.extend(sets) }
     }
 
-    let own_counts = &counts[part.routines[0].clone()];
+    let own_counts = &counts[unit.routines[0].clone()];
     let peak = own_counts.iter().flatten().copied().max().unwrap_or(0);
     let peak_index = own_counts.iter().position(|&count| count == Some(peak)).unwrap_or(0);
     let estimated =
         calls.iter().filter_map(|call| call.pressure).any(|call| call.estimated && call.peak == peak);
-    let (entry, at_launch) = (&unit.bodies[first_body], part.section.resources.registers.unwrap_or(255));
+    let (entry, at_launch) = (&bodies[0], unit.section.resources.registers.unwrap_or(255));
     let regions = regions::regions(entry.instructions, &entry.graph, &counts, at_launch);
     Liveness { live, counts, peak, peak_index, estimated, regions }
 }
@@ -108,36 +131,63 @@ fn pressure(call: &SolvedCall, callers: &Callers, going_in: u16, spike: u16) -> 
     }
 }
 
-fn call(unit: &Unit, part: &Part, destination: &Destination) -> Call {
-    let callee = |&target: &Target<'_>| {
-        let (symbol, routine, compiled) = match target {
-            Target::Copied(routine) => (part.section.routines[routine].function(), Some(routine), None),
-            Target::Named(symbol) => (symbol, None, unit.part_named(symbol)),
-        };
-        let name = cause::of_supplied(symbol)
-            .map_or_else(|| demangle::name(symbol), |(_, text)| Arc::new(Name::plain(symbol, text)));
-        Callee { name, routine, registers: compiled.and_then(|part| part.section.resources.registers) }
-    };
-    let mut callees: Vec<Callee> = destination.targets.iter().map(callee).collect();
-    callees.sort_by_key(|callee| std::cmp::Reverse(callee.registers));
-    let cause = cause_of(unit, part, destination, &callees);
-    Call { index: destination.index, callees, cause, pressure: None, loop_depth: 0 }
+fn calls(unit: &Unit, linkage: &Linkage) -> Vec<Call> {
+    let mut direct_callees = vec![Vec::new(); unit.routines.len()];
+    for destination in &unit.destinations {
+        if let [Target::Copied(callee)] = destination.targets[..] {
+            direct_callees[unit.routine_and_index(destination.index).0].push(callee);
+        }
+    }
+    let is_recursive = call_graph::recursive(&direct_callees);
+
+    // A kernel may call one helper thousands of times.
+    let mut known = rustc_hash::FxHashMap::<Target, Callee>::default();
+    let mut calls = Vec::with_capacity(unit.destinations.len());
+    for destination in &unit.destinations {
+        let mut callees = Vec::with_capacity(destination.targets.len());
+        for &target in &destination.targets {
+            callees.push(known.entry(target).or_insert_with(|| callee(unit, linkage, target)).clone());
+        }
+        callees.sort_by_key(|callee| std::cmp::Reverse(callee.registers));
+        let cause = cause_of(unit, linkage, destination, &callees, &is_recursive);
+        calls.push(Call { index: destination.index, callees, cause, pressure: None, loop_depth: 0 });
+    }
+    calls
 }
 
-fn cause_of(unit: &Unit, part: &Part, destination: &Destination, callees: &[Callee]) -> CallCause {
+fn callee(unit: &Unit, linkage: &Linkage, target: Target) -> Callee {
+    let (symbol, routine, section) = match target {
+        Target::Copied(routine) => (unit.section.routines[routine].function(), Some(routine), None),
+        Target::Named(symbol) => (symbol, None, linkage.section_named(symbol)),
+    };
+    let name = match cause::of_supplied(symbol) {
+        Some((_, everyday_name)) => Arc::new(Name::plain(symbol, everyday_name)),
+        None => demangle::name(symbol),
+    };
+    let registers = section.and_then(|section| unit.cubin.sections[section].resources.registers);
+    Callee { name, routine, registers }
+}
+
+fn cause_of(
+    unit: &Unit,
+    linkage: &Linkage,
+    destination: &Destination,
+    callees: &[Callee],
+    is_recursive: &[bool],
+) -> CallCause {
     let (false, [target], [callee]) = (destination.through_pointer, &destination.targets[..], callees) else {
         let is_method = |callee: &Callee| unit.cubin.links.has_virtual_table(&callee.name.symbol);
-        return if !callees.is_empty() && callees.iter().all(is_method) {
-            CallCause::VirtualCall
-        } else {
-            CallCause::FunctionPointer
-        };
+        let is_virtual = !callees.is_empty() && callees.iter().all(is_method);
+        return if is_virtual { CallCause::VirtualCall } else { CallCause::FunctionPointer };
     };
-    match (cause::of_supplied(&callee.name.symbol), target) {
-        (Some((cause, _)), _) => cause,
-        _ if unit.body_of(part, *target).is_some_and(|body| unit.is_recursive[body]) => CallCause::Recursion,
-        (None, Target::Copied(_)) => CallCause::Noinline,
-        (None, Target::Named(symbol)) if demangle::is_file_local(symbol) => CallCause::Noinline,
-        (None, Target::Named(_)) => CallCause::SeparateCompilation,
+    if let Some((cause, _)) = cause::of_supplied(&callee.name.symbol) {
+        return cause;
+    }
+    match *target {
+        Target::Copied(routine) if is_recursive[routine] => CallCause::Recursion,
+        Target::Copied(_) => CallCause::Noinline,
+        Target::Named(symbol) if linkage.is_recursive(symbol) => CallCause::Recursion,
+        Target::Named(symbol) if demangle::is_file_local(symbol) => CallCause::Noinline,
+        Target::Named(_) => CallCause::SeparateCompilation,
     }
 }

@@ -1,11 +1,13 @@
 //! Pure functions from decoded code to facts about it. Nothing here opens a file.
 
 mod abi;
+pub mod call_graph;
 mod callees;
 mod cause;
 pub mod def_use;
 mod findings;
 pub mod flow;
+mod linkage;
 pub mod liveness;
 mod memory;
 pub mod nvdisasm_count;
@@ -20,4 +22,6 @@ mod unit;
 
 pub use abi::callee_saved;
 
-pub use unit::{Analysed, analyse, decode};
+pub use findings::{Analysed, analyse};
+pub use linkage::{Linkage, SectionCall};
+pub use unit::decode;

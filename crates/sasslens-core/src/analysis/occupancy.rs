@@ -7,6 +7,7 @@ const USUAL_BLOCK: u32 = 128;
 const WARP: u32 = 32;
 const MOST_THREADS: u32 = 1024;
 const REGISTER_FILE: u32 = 64 << 10;
+const TENSOR_MEMORY_SHARES: u32 = 128;
 pub const ALLOCATION_STEP: u16 = 8;
 
 /// One multiprocessor.
@@ -21,6 +22,8 @@ pub struct Chip {
     /// Each has its own part of the register file.
     schedulers: u32,
     barriers: Option<u32>,
+    /// How many blocks of one kernel its tensor memory allows.
+    blocks_by_tensor_memory: Option<u32>,
 }
 
 /// What one block asks for.
@@ -42,7 +45,9 @@ impl Chip {
             86 | 88 => (48, 16, 100, None),
             87 => (48, 16, 164, None),
             89 => (48, 24, 100, None),
-            90 | 100 | 103 => (64, 32, 228, Some(64)),
+            90 | 100 => (64, 32, 228, Some(64)),
+            103 => (64, 32, 228, Some(32)),
+            107 => (32, 16, 328, Some(16)),
             101 | 110 => (48, 24, 228, Some(24)),
             120 | 121 => (48, 24, 100, Some(24)),
             _ => return None,
@@ -57,7 +62,14 @@ impl Chip {
             shared_step,
             schedulers,
             barriers,
+            blocks_by_tensor_memory: None,
         })
+    }
+
+    /// The chip as one kernel finds it, since tensor memory limits only those that allocate some.
+    pub fn for_kernel(arch: Arch, resources: &Resources) -> Option<Self> {
+        let blocks_by_tensor_memory = TENSOR_MEMORY_SHARES.checked_div(resources.tensor_memory_shares.into());
+        Some(Self { blocks_by_tensor_memory, ..Self::of(arch)? })
     }
 
     /// The blocks that fit, and what stops one more. Registers are named only if nothing else does.
@@ -75,6 +87,7 @@ impl Chip {
                 self.barriers.and_then(|barriers| barriers.checked_div(demand.barriers.into())),
                 Limiter::Barriers,
             ),
+            (self.blocks_by_tensor_memory, Limiter::TensorMemory),
             (
                 by_registers.map(|each| if can_launch { each * self.schedulers / warps } else { 0 }),
                 Limiter::Registers,
@@ -108,6 +121,7 @@ pub struct Launch {
     pub dynamic_shared_bytes: u32,
 }
 
+/// The occupancy on the chip `arch`. `None` if its limits or the kernel's registers are not known.
 pub fn occupancy(arch: Arch, resources: &Resources, launch: Launch) -> Option<Occupancy> {
     let bounds = resources.block_threads.map(|threads| (threads, BlockSource::LaunchBounds));
     // A block larger than the kernel's bounds would not launch.
@@ -116,7 +130,7 @@ pub fn occupancy(arch: Arch, resources: &Resources, launch: Launch) -> Option<Oc
     let shared_bytes = resources.shared_bytes.saturating_add(launch.dynamic_shared_bytes);
     let demand =
         Demand { threads, registers: resources.registers?, shared_bytes, barriers: resources.barriers };
-    let chip = Chip::of(arch)?;
+    let chip = Chip::for_kernel(arch, resources)?;
     let (blocks, limiter) = chip.fit(demand);
     let (percent, next_step) = (chip.percent(demand), chip.steps(demand).next());
     Some(Occupancy {
@@ -125,6 +139,7 @@ pub fn occupancy(arch: Arch, resources: &Resources, launch: Launch) -> Option<Oc
         limiter,
         block_threads: threads,
         block_source,
+        chip: arch,
         shared_bytes,
         next_step,
     })

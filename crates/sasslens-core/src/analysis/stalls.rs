@@ -2,35 +2,42 @@
 
 use std::collections::BTreeSet;
 
+use super::call_graph::{WeightedCall, apportion, charge_to_calls};
 use super::flow::FlowGraph;
 use crate::model::{
     Flow, Function, Instruction, KernelRecording, MemorySpace, Role, Samples, StallReason, Stalls, Wait,
 };
 
-/// Also returns the number of samples whose offset is no instruction of the function.
-pub fn merge(function: &Function, recorded: KernelRecording) -> (Samples, u64) {
+/// `in_other_functions` has the samples that separately compiled callees took for the call at each instruction.
+pub fn merge(
+    function: &Function,
+    recorded: KernelRecording,
+    in_other_functions: &[(usize, Stalls)],
+) -> Samples {
     let count = function.instructions.len();
     let index_of =
         |offset: u32| Some(function.arch().instructions_before(offset)).filter(|&index| index < count);
     let mut samples = Samples { stalls: vec![Stalls::default(); count], ..Samples::default() };
-    let mut stray = 0u64;
     for (&offset, stalls) in &recorded.samples {
+        samples.total.merge(stalls);
         match index_of(offset) {
-            Some(index) => {
-                [&mut samples.stalls[index], &mut samples.total].into_iter().for_each(|sum| sum.merge(stalls))
-            }
-            None => stray = stray.saturating_add(stalls.total()),
+            Some(index) => samples.stalls[index].merge(stalls),
+            None => samples.unplaced.merge(stalls),
         }
     }
     return_to_exits(&function.instructions, &mut samples.stalls);
     samples.executed = recorded.executed.as_ref().map(|executed| {
         (0..count).map(|index| executed.get(&function.offset(index)).copied().unwrap_or(0)).collect()
     });
-    samples.in_callees = callee_shares(function, &samples);
+    samples.in_callees = callee_shares(function, &samples, in_other_functions);
+    for (_, stalls) in in_other_functions {
+        samples.in_other_functions.merge(stalls);
+        samples.total.merge(stalls);
+    }
     samples.waits =
         (0..function.routines.len()).flat_map(|routine| waits(function, routine, &samples)).collect();
     samples.recorded = recorded;
-    (samples, stray)
+    samples
 }
 
 /// A warp that has exited is sampled at the next address until its stores complete. That address is often the
@@ -46,45 +53,36 @@ fn return_to_exits(instructions: &[Instruction], stalls: &mut [Stalls]) {
     }
 }
 
-/// Splits `total` in proportion to `weights`, into parts that add up to it. No weight at all means equal parts.
-fn apportion(total: u64, weights: &[u64]) -> impl Iterator<Item = u64> {
-    let floor = u128::from(weights.iter().all(|&weight| weight == 0));
-    let sum: u128 = weights.iter().map(|&weight| u128::from(weight) + floor).sum();
-    let (mut so_far, mut given) = (0u128, 0);
-    weights.iter().map(move |&weight| {
-        so_far += u128::from(weight) + floor;
-        let due = (u128::from(total).saturating_mul(so_far) / sum) as u64;
-        due.saturating_sub(std::mem::replace(&mut given, due))
-    })
-}
-
-/// A sample does not say who called, so a callee's samples are shared by how often each call was seen.
-fn callee_shares(function: &Function, samples: &Samples) -> Vec<Stalls> {
-    let mut sites = vec![Vec::new(); function.routines.len()];
-    for (position, call) in function.calls.iter().enumerate() {
-        let callees = call.callees.iter().filter_map(|callee| callee.routine);
-        callees
-            .filter(|&callee| callee != function.routine_of(call.index))
-            .for_each(|callee| sites[callee].push(position));
+/// For each call, its part of the samples in its callees.
+fn callee_shares(
+    function: &Function,
+    samples: &Samples,
+    in_other_functions: &[(usize, Stalls)],
+) -> Vec<Stalls> {
+    let mut in_routines = vec![Stalls::default(); function.routines.len()];
+    for (index, stalls) in samples
+        .stalls
+        .iter()
+        .enumerate()
+        .chain(in_other_functions.iter().map(|(index, stalls)| (*index, stalls)))
+    {
+        if !stalls.is_empty() {
+            in_routines[function.routine_of(index)].merge(stalls);
+        }
     }
-    let weight = |&site: &usize| {
-        let index = function.calls[site].index;
-        samples.executed.as_ref().map_or_else(|| samples.stalls[index].total(), |executed| executed[index])
+    let weighted = |call: &crate::model::Call| WeightedCall {
+        caller: function.routine_of(call.index),
+        callees: call.routines().collect(),
+        weight: match &samples.executed {
+            Some(executed) => executed[call.index],
+            None => samples.stalls[call.index].total(),
+        },
     };
-    let mut unshared = vec![Stalls::default(); function.routines.len()];
-    for (own, routine) in unshared.iter_mut().zip(&function.routines) {
-        samples.stalls[routine.instructions.clone()].iter().for_each(|stalls| own.merge(stalls));
-    }
-    // Each round moves samples one call closer to the kernel. Mutual recursion ends with the rounds.
-    let mut shares = vec![Stalls::default(); function.calls.len()];
-    for routine in (0..function.routines.len()).flat_map(|_| (1..function.routines.len()).rev()) {
-        let stalls = std::mem::take(&mut unshared[routine]);
-        for (reason, count) in stalls.iter() {
-            let weights: Vec<u64> = sites[routine].iter().map(weight).collect();
-            for (&site, part) in sites[routine].iter().zip(apportion(count, &weights)) {
-                shares[site].add(reason, part);
-                unshared[function.routine_of(function.calls[site].index)].add(reason, part);
-            }
+    let calls: Vec<WeightedCall> = function.calls.iter().map(weighted).collect();
+    let mut shares = charge_to_calls(in_routines, &calls);
+    for (index, stalls) in in_other_functions {
+        if let Some(call) = function.call_at(*index) {
+            shares[call].merge(stalls);
         }
     }
     shares
@@ -153,15 +151,4 @@ fn producers(instructions: &[Instruction], graph: &FlowGraph, waiter: usize) -> 
         }
     }
     found.into_iter()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::apportion;
-
-    #[test]
-    fn parts_add_up_whatever_the_weights() {
-        assert_eq!(apportion(10, &[1, 0, 2]).collect::<Vec<_>>(), [3, 0, 7]);
-        assert_eq!(apportion(5, &[0, 0]).collect::<Vec<_>>(), [2, 3]);
-    }
 }

@@ -10,6 +10,7 @@ pub(super) const MIN_STACK_SIZE: u8 = 0x12;
 pub(super) const REGISTER_CAP: u8 = 0x1b;
 pub(super) const REGISTER_COUNT: u8 = 0x2f;
 pub(super) const JUMP_TABLES: u8 = 0x34;
+pub(super) const TENSOR_MEMORY: u8 = 0x4a;
 pub(super) const BARRIERS: u8 = 0x4c;
 pub(super) const ANNOTATIONS: u8 = 0x55;
 

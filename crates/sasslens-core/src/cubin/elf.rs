@@ -158,10 +158,10 @@ impl<'data> Elf<'data> {
 /// A symbol or section name.
 pub(super) fn name(bytes: &[u8]) -> Result<&str, Malformed> {
     if bytes.len() > limits::NAME_BYTES {
-        return Err(Malformed::new(format!(
-            "a name is longer than the limit of {} bytes",
-            limits::NAME_BYTES
-        )));
+        return Err(Malformed::over_limit(
+            format_args!("a name of {} bytes", bytes.len()),
+            limits::NAME_BYTES,
+        ));
     }
     str::from_utf8(bytes).map_err(|_| Malformed::new("a name is not UTF-8"))
 }

@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use std::sync::LazyLock;
+
 use gimli::{
     AttributeValue, DebugLine, DebugLineOffset, DebugStr, DebugStrOffset, DwLne, EndianSlice, FileEntry,
     IncompleteLineProgram, LineInstruction, LineProgramHeader, LineRow, LittleEndian, Reader,
 };
+use regex::Regex;
 
 use super::elf::{Elf, split_address};
 use super::lines::{LineTable, Place};
@@ -43,6 +46,7 @@ fn source(header: &LineProgramHeader<Slice>, file: &FileEntry<Slice>) -> SourceF
         _ => String::new(),
     };
     let path = Path::new(&text(file.directory(header))).join(text(Some(file.path_name())));
+    let path = PathBuf::from(unescaped(&path.to_string_lossy()));
     let known = |value| Some(value).filter(|&value| value != 0);
     SourceFile {
         // Collecting the components drops the `/./` that clang writes.
@@ -51,6 +55,30 @@ fn source(header: &LineProgramHeader<Slice>, file: &FileEntry<Slice>) -> SourceF
         modified: known(file.timestamp()),
         distinct_parts: 1,
     }
+}
+
+/// nvcc 13 writes the bytes of other characters than ASCII as octal escapes. It then takes the last backslash for the
+/// end of the folder, and makes it a slash: `größe.cu` becomes `gr\303\266\303/237e.cu`.
+fn unescaped(path: &str) -> String {
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[\\/]([23][0-7]{2})").expect("the pattern is valid"));
+    if !path.contains('\\') {
+        return path.to_owned();
+    }
+    let (mut bytes, mut copied) = (Vec::new(), 0);
+    for escape in ESCAPE.captures_iter(path) {
+        let whole = escape.get_match();
+        // A character has several bytes, so a slash stands for a backslash only straight after another escape.
+        if whole.as_str().starts_with('\\')
+            || copied > 0 && whole.start() == copied && str::from_utf8(&bytes).is_err()
+        {
+            bytes.extend(path[copied..whole.start()].bytes());
+            bytes.extend(u8::from_str_radix(&escape[1], 8));
+            copied = whole.end();
+        }
+    }
+    bytes.extend(path[copied..].bytes());
+    String::from_utf8(bytes).unwrap_or_else(|_| path.to_owned())
 }
 
 /// Where this program's names start in `.debug_str`: a u32 at the end of the header. A program without
@@ -72,6 +100,8 @@ struct Sequence {
     /// The 1-based number of the row that holds the call site, or 0 outside inlined code.
     context: u64,
     name: u64,
+    /// Whether the name was set since the last row.
+    is_name_new: bool,
     /// The place of each counted row.
     places: Vec<Option<u32>>,
     previous_row: Option<(u64, Place)>,
@@ -86,9 +116,11 @@ impl Machine<'_> {
                 LineInstruction::UnknownExtended(INLINED_CALL, mut operands) => {
                     self.sequence.context = operands.read_uleb128()?;
                     self.sequence.name = operands.read_uleb128()?;
+                    self.sequence.is_name_new = true;
                 }
                 LineInstruction::UnknownExtended(SET_FUNCTION_NAME, mut operands) => {
                     self.sequence.name = operands.read_uleb128()?;
+                    self.sequence.is_name_new = true;
                 }
                 _ if row.execute(instruction, &mut program)? => {
                     if row.end_sequence() {
@@ -120,6 +152,9 @@ impl Machine<'_> {
         let lines = self.table.sections.entry(section).or_default();
         let index = lines.add_place(place)?;
         lines.add_row(offset, index);
+        if std::mem::take(&mut self.sequence.is_name_new) && line > 0 {
+            lines.stated.extend(index);
+        }
         self.sequence.places.push(index);
         Ok(())
     }
@@ -130,5 +165,14 @@ impl Machine<'_> {
         let offset = self.string_base.saturating_add(self.sequence.name as usize);
         let symbol = self.strings.get_str(DebugStrOffset(offset))?;
         Ok(Some((self.table.add_function(symbol.slice())?, caller)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn octal_escapes_are_undone_and_a_folder_of_digits_stays() {
+        assert_eq!(super::unescaped(r"/w/gr\303\266\303/237e.cu"), "/w/größe.cu");
+        assert_eq!(super::unescaped(r"/caf\303\251/250/k.cu"), "/café/250/k.cu");
     }
 }

@@ -30,6 +30,9 @@ pub struct SectionLines {
     pub places: Vec<Place>,
     /// The innermost place from each offset on, sorted. `None` where the compiler names no line.
     pub rows: Vec<(u32, Option<u32>)>,
+    /// The places for which a row states the function. Other rows inherit the last one that was stated, which is
+    /// wrong where several functions are inlined on one line.
+    pub stated: rustc_hash::FxHashSet<u32>,
     indexes: FxHashMap<Place, u32>,
     depths: Vec<u16>,
 }
@@ -98,10 +101,7 @@ impl SectionLines {
         }
         let depth = caller.map_or(1, |caller| self.depths[caller as usize] + 1);
         if usize::from(depth) > limits::INLINE_DEPTH {
-            return Err(Malformed::new(format!(
-                "inlining is deeper than the limit of {}",
-                limits::INLINE_DEPTH
-            )));
+            return Err(Malformed::over_limit("the depth of inlining", limits::INLINE_DEPTH));
         }
         Ok(Some(*self.indexes.entry(place).or_insert_with(|| {
             self.places.push(place);
@@ -128,7 +128,7 @@ mod tests {
             lines.add_place(Place { file: 0, line: 1, inlined: caller.map(|caller| (0, caller)) })
         };
         let deepest = (0..limits::INLINE_DEPTH).fold(None, |caller, _| deeper(caller).unwrap());
-        assert!(deeper(deepest).unwrap_err().0.contains("limit of 512"));
+        assert!(deeper(deepest).unwrap_err().to_string().contains("limit of 512"));
 
         let named = |length| LineTable::default().add_function(&vec![b'a'; length]);
         assert!(named(limits::NAME_BYTES).is_ok() && named(limits::NAME_BYTES + 1).is_err());

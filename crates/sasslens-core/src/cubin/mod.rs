@@ -1,6 +1,7 @@
 //! Reads a cubin: its code sections, what the compiler says about them, and their line tables.
 
 mod attributes;
+mod clones;
 mod elf;
 mod inlined_ranges;
 mod line_program;

@@ -6,6 +6,7 @@ use object::LittleEndian as Le;
 use rustc_hash::FxHashMap;
 
 use super::attributes::{self, Attribute};
+use super::clones;
 use super::elf::{Elf, Section, words};
 use crate::error::Malformed;
 use crate::model::{Arch, FunctionKind, INSTRUCTION_BYTES, JumpTable, Resources, Stack};
@@ -94,8 +95,24 @@ pub(super) fn read_all<'data>(elf: &Elf<'data>, arch: Arch) -> Result<Vec<CodeSe
         }
     }
     let code = elf.sections.iter().filter(|section| section.name.starts_with(".text."));
-    code.filter_map(|&section| Some(read(elf, arch, section, functions.get(&section.index)?, &facts)))
-        .collect()
+    let mut sections = Vec::new();
+    for &section in code {
+        // The linker leaves an empty section behind when it drops a function.
+        if section.header.sh_size.get(Le) > 0 || functions.contains_key(&section.index) {
+            let functions = functions.get(&section.index).map_or(&[][..], Vec::as_slice);
+            sections.push(read(elf, arch, section, functions, &facts)?);
+        }
+    }
+    Ok(sections)
+}
+
+/// The symbol of a section's own function. Its header should name it, but that of cuBLAS's nvjet kernels does not.
+fn entry_symbol(elf: &Elf, section: Section, functions: &[usize]) -> Option<usize> {
+    let named = (section.header.sh_info.get(Le) & 0xff_ffff) as usize;
+    if functions.contains(&named) {
+        return Some(named);
+    }
+    functions.iter().copied().min_by_key(|&index| (elf.symbols[index].value, !elf.symbols[index].is_kernel))
 }
 
 fn read<'data>(
@@ -106,10 +123,14 @@ fn read<'data>(
     facts: &ModuleFacts,
 ) -> Result<CodeSection<'data>, Malformed> {
     let info = section.header.sh_info.get(Le);
-    let entry = (info & 0xff_ffff) as usize;
-    let symbol = elf.symbol(entry)?;
+    let own_name = &section.name[".text.".len()..];
+    let companion = |prefix| format!("{prefix}.{own_name}");
+    let (entry, symbol, is_kernel) = match entry_symbol(elf, section, functions) {
+        Some(entry) => (entry, elf.symbols[entry].name, elf.symbols[entry].is_kernel),
+        // Only a kernel has a bank of parameters.
+        None => (0, own_name, elf.section(&companion(".nv.constant0")).is_some()),
+    };
     let code = elf.data(section)?;
-    let companion = |prefix| format!("{prefix}.{}", &section.name[".text.".len()..]);
 
     let fact = |id| facts.get(&(id, entry)).copied();
     let registers = fact(attributes::REGISTER_COUNT).or(Some(info >> 24).filter(|&count| count > 0));
@@ -124,17 +145,19 @@ fn read<'data>(
 
     let mut read = CodeSection {
         index: section.index,
-        symbol: symbol.name,
+        symbol,
         symbol_index: entry,
-        kind: if symbol.is_kernel { FunctionKind::Kernel } else { FunctionKind::Function },
+        kind: if is_kernel { FunctionKind::Kernel } else { FunctionKind::Function },
         code,
         resources: Resources {
             registers: registers.map(|count| count.min(255) as u16),
             stack,
             shared_bytes: shared.saturating_sub(reserved),
+            // CUDA 12 counts barriers here, and CUDA 13 in an attribute.
+            barriers: (section.header.sh_flags.get(Le).0 >> 20 & 0x1f) as u8,
             ..Resources::default()
         },
-        routines: routines(elf, arch, symbol.name, functions, code.len() as u32),
+        routines: routines(elf, arch, symbol, functions, code.len() as u32),
         jump_tables: Vec::new(),
         spills: Vec::new(),
         labels: Vec::new(),
@@ -145,6 +168,7 @@ fn read<'data>(
     if read.routine_indexes(arch).any(|indexes| indexes.is_empty()) {
         return Err(Malformed::new("a function has no whole instruction"));
     }
+    clones::split_off(&mut read, arch);
     for record in attributes::parse(elf.data_of(&companion(".nv.info"))?)? {
         read.note(&record)?;
     }
@@ -163,6 +187,7 @@ impl CodeSection<'_> {
                 self.resources.block_threads = Some(words(record.payload).fold(1, u32::saturating_mul));
             }
             attributes::BARRIERS => self.resources.barriers = record.value as u8,
+            attributes::TENSOR_MEMORY => self.resources.tensor_memory_shares = record.value as u8,
             attributes::ANNOTATIONS => {
                 let spills = record.pairs().filter(|&(kind, _)| kind == SPILL_ANNOTATION);
                 self.spills.extend(spills.map(|(_, offset)| offset));

@@ -33,7 +33,11 @@ pub(super) fn read(elf: &Elf) -> Result<Target, Malformed> {
             let is_specific = compat.iter().any(|record| record.id == COMPAT_SPECIFIC && record.value == 1);
             (flags >> 8 & 0xff, is_specific || flags & 8 != 0, true)
         }
-        abi => return Err(Malformed::new(format!("cubin ABI {abi} is newer than this sasslens"))),
+        abi => {
+            return Err(Malformed::Refused(format!(
+                "cubin ABI {abi} is newer than this sasslens; upgrade it"
+            )));
+        }
     };
     let is_family =
         toolchain.options.as_ref().is_some_and(|options| options.contains(&format!("sm_{number}f")));

@@ -37,14 +37,31 @@ impl Names {
     }
 }
 
+/// Such as `__omp_offloading_803_1c2e_main_l4`, with the device and the inode of the source file.
+static TARGET_REGION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^__omp_offloading_[0-9a-f]+_[0-9a-f]+_(.+)_l([0-9]+)(?:_[0-9]+)?$")
+        .expect("the pattern is valid")
+});
+
+/// Numba tags each function with a counter and a hash of its compiler flags.
+static ABI_TAG: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\[abi:[^\]]*\]").expect("the pattern is valid"));
+
+/// The names of the function with this symbol.
 pub fn name(symbol: &str) -> Arc<Name> {
+    if symbol.starts_with("__omp")
+        && let Some(region) = TARGET_REGION.captures(symbol)
+    {
+        let text = format!("target region in {} at line {}", name(&region[1]).short, &region[2]);
+        return Arc::new(Name::plain(symbol, &text));
+    }
     // An `-rdc` build puts the file's identity before the symbol of a static function.
     let mangled =
         symbol.strip_prefix("__nv_static_").and_then(|rest| rest.find("__Z").map(|at| &rest[at + 1..]));
     let Some(text) = demangled(mangled.unwrap_or(symbol)) else {
         return Arc::new(Name::plain(symbol, symbol));
     };
-    let text = NOISE.replace_all(&text, "$1").replace(" >", ">");
+    let text = NOISE.replace_all(&ABI_TAG.replace_all(&text, ""), "$1").replace(" >", ">");
     let (qualified, parameters) = split_parameters(&text);
     let qualified = drop_enclosing_parameters(qualified);
     let short = short(&qualified);

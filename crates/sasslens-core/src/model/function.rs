@@ -4,11 +4,19 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytes::Bytes;
-
 use super::*;
 
+/// Identifies a function by content, so it is the same in every session that holds the cubin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId {
+    pub cubin: CubinId,
+    /// Its position among the cubin's code sections.
+    pub section: u32,
+}
+
+/// A kernel with the callees copied into it, or a separately compiled function, instruction by instruction.
 pub struct Function {
+    pub id: FunctionId,
     pub name: Arc<Name>,
     /// The qualified name, with lambdas shown by their place and overloads by their parameters.
     pub label: String,
@@ -27,26 +35,17 @@ pub struct Function {
     pub local_accesses: Vec<LocalAccess>,
     pub knows_spills: bool,
     pub occupancy: Option<Occupancy>,
-    /// For each instruction. Empty unless asked for.
-    pub nvdisasm_counts: Vec<u16>,
-    pub frames: Frames,
+    /// The live count that NVIDIA's tools show at each instruction. Empty if the function is not decoded.
+    pub nvdisasm_counts: Lazy<Vec<u16>>,
+    /// With library code folded onto the user's nearest line, unless the session says otherwise.
+    pub frames: Lazy<Frames>,
+    pub unfolded_frames: Lazy<Frames>,
     /// The lambda that the kernel was instantiated for.
     pub launched_lambda: Option<Arc<Name>>,
     pub samples: Option<Samples>,
 }
 
-/// The cubin that a function is in.
-pub struct Module {
-    pub id: CubinId,
-    /// The file that holds it.
-    pub origin: String,
-    pub arch: Arch,
-    /// False for an `-rdc` object, whose figures the linker may still raise.
-    pub linked: bool,
-    pub toolchain: Toolchain,
-    pub bytes: Bytes,
-}
-
+#[derive(Clone)]
 pub struct Routine {
     pub name: Arc<Name>,
     pub instructions: Range<usize>,
@@ -86,8 +85,14 @@ pub struct Region {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Undecoded {
     Architecture(Arch),
-    Word { offset: u32 },
-    Destination { offset: u32 },
+    Word {
+        offset: u32,
+    },
+    Destination {
+        offset: u32,
+    },
+    /// A recording names the kernel, but does not hold its code.
+    NoCode,
 }
 
 impl fmt::Display for Undecoded {
@@ -96,6 +101,7 @@ impl fmt::Display for Undecoded {
             Self::Architecture(arch) => write!(f, "{arch} is not decoded, only sm_70 to sm_121"),
             Self::Word { offset } => write!(f, "the instruction at {offset:#x} is not understood"),
             Self::Destination { offset } => write!(f, "the branch at {offset:#x} has no known destination"),
+            Self::NoCode => f.write_str("the recording does not hold its code"),
         }
     }
 }
@@ -178,10 +184,12 @@ impl Function {
     /// The mean live count over the samples, which tells a hot peak from a cold one.
     pub fn weighted_live(&self) -> Option<f64> {
         let (samples, liveness) = (self.samples.as_ref()?, self.liveness.as_ref().ok()?);
-        let counts = samples.stalls.iter().zip(&liveness.counts);
-        let sum: f64 =
-            counts.map(|(stalls, count)| stalls.total() as f64 * f64::from(count.unwrap_or(0))).sum();
-        (samples.count() > 0).then(|| sum / samples.count() as f64)
+        let (mut weighted, mut placed) = (0.0, 0.0);
+        for (stalls, count) in samples.stalls.iter().zip(&liveness.counts) {
+            weighted += stalls.total() as f64 * f64::from(count.unwrap_or(0));
+            placed += stalls.total() as f64;
+        }
+        (placed > 0.0).then(|| weighted / placed)
     }
 
     /// The samples at an instruction and, for a call, its part of those in the callee.

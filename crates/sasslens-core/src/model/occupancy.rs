@@ -10,7 +10,10 @@ pub struct Occupancy {
     pub limiter: Limiter,
     pub block_threads: u32,
     pub block_source: BlockSource,
-    /// Static and, where it was recorded, dynamic.
+    /// The chip that it is for: the recorded GPU, or else the cubin's architecture.
+    #[schemars(with = "String")]
+    pub chip: super::Arch,
+    /// Static and, where it is known, dynamic.
     pub shared_bytes: u32,
     /// The most registers at which another block fits, if fewer registers would do that.
     pub next_step: Option<OccupancyStep>,
@@ -29,6 +32,7 @@ pub enum Limiter {
     Blocks,
     SharedMemory,
     Barriers,
+    TensorMemory,
     Registers,
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{Arch, CubinId, Durations, Stalls};
+use super::{Arch, CubinId, Durations, Stalls, TritonMetadata};
 
 /// One process's measurements, with the code that they were taken from.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +15,8 @@ pub struct Recording {
     /// Clock cycles between two samples of one multiprocessor. `None` if unknown, or if it varied.
     pub sampling_period: Option<u64>,
     pub cubins: BTreeMap<CubinId, Vec<u8>>,
+    /// For those cubins that Triton compiled.
+    pub triton: BTreeMap<CubinId, TritonMetadata>,
     /// The bytes of source files, by the path in the line table.
     pub sources: BTreeMap<String, Vec<u8>>,
     /// Kernels, and separately compiled functions, which have samples but no launches.
@@ -75,6 +77,8 @@ pub struct KernelRecording {
     pub samples: BTreeMap<u32, Stalls>,
     /// How many warps executed the instruction at each offset, if that was counted. Absent offsets never ran.
     pub executed: Option<BTreeMap<u32, u64>>,
+    /// A kernel's samples in each separately compiled function, where the recorder tells launches apart.
+    pub samples_in_callees: BTreeMap<String, Stalls>,
     pub launches: u64,
     /// Launches by shape. Past a bound, further grid sizes are folded into shapes with no grid.
     pub shapes: BTreeMap<LaunchShape, u64>,
@@ -129,6 +133,9 @@ impl KernelRecording {
         for (&offset, stalls) in &other.samples {
             self.samples.entry(offset).or_default().merge(stalls);
         }
+        for (callee, stalls) in &other.samples_in_callees {
+            self.samples_in_callees.entry(callee.clone()).or_default().merge(stalls);
+        }
         if let Some(executed) = &other.executed {
             let counts = self.executed.get_or_insert_default();
             for (&offset, &warps) in executed {
@@ -159,7 +166,7 @@ impl KernelRecording {
 }
 
 /// A reason to trust a recording less. Its text says what happened and what to do.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Caveat {
     /// The program or the file ended early.
     Partial,
@@ -199,7 +206,7 @@ impl fmt::Display for Caveat {
             ),
             Self::BufferFull => f.write_str(
                 "the GPU's sample buffer filled up and an unknown number of samples was lost; record with a \
-                 longer --period",
+                 longer period",
             ),
             Self::LostLaunches(count) => {
                 write!(f, "launches that were dropped or not traced to one cubin, and are in no row: {count}")

@@ -42,6 +42,8 @@ pub struct Resources {
     /// The largest or the required block size, from launch bounds.
     pub block_threads: Option<u32>,
     pub barriers: u8,
+    /// What a block takes of a multiprocessor's 128 shares of tensor memory, with `tcgen05.alloc`.
+    pub tensor_memory_shares: u8,
 }
 
 /// The compiler that wrote a cubin.

@@ -6,8 +6,13 @@ use super::{Durations, KernelRecording, Stalls};
 pub struct Samples {
     /// For each instruction.
     pub stalls: Vec<Stalls>,
+    /// Samples at addresses where the function has no instruction, as when its code is missing.
+    pub unplaced: Stalls,
+    /// Its part of the samples in separately compiled callees. These are functions with samples of their own.
+    pub in_other_functions: Stalls,
+    /// All of the three above.
     pub total: Stalls,
-    /// For each call: its part of the samples in callees that were copied into the section.
+    /// For each call: its part of the samples in its callees, whether copied or separately compiled.
     pub in_callees: Vec<Stalls>,
     /// Scoreboard stalls, traced back to what was waited for.
     pub waits: Vec<Wait>,

@@ -26,6 +26,7 @@ const KNOWN: &[(&str, &str, &str)] = &[
     ("sleeping", "sleep", "asleep or yielding"),
     ("tex_throttle", "texture queue", "the queue for texture instructions is full"),
     ("wait", "latency", "waiting out the fixed latency of the instruction before"),
+    ("warpgroup_arrive", "tensor core", "waiting for the warpgroup's matrix instructions"),
 ];
 
 /// A warp's state in one sample, by NVIDIA's short name. Names that newer chips bring are kept.

@@ -38,6 +38,16 @@ impl Decoder {
         Some(Self { sm, index: INDEXES[position].get_or_init(|| Index::new(sm)) })
     }
 
+    /// Whether a word has the opcode of `CALL.REL`, which is far cheaper to tell than to decode it.
+    pub fn may_be_local_call(word: u128) -> bool {
+        word & 0x1ff == 0x144
+    }
+
+    /// Whether a word has the opcode of any `CALL`.
+    pub fn may_be_call(word: u128) -> bool {
+        matches!(word & 0x1ff, 0x143 | 0x144)
+    }
+
     /// Decodes the word at byte `offset` of its section. `None` if the table does not know it.
     pub fn decode(&self, word: u128, offset: u32) -> Option<Instruction> {
         let mut instruction = Instruction::UNKNOWN;

@@ -19,7 +19,10 @@ pub fn read(bytes: &[u8]) -> Result<Recording, Malformed> {
     let (mut reader, mut rest) = (Reader::default(), after_header(bytes)?);
     while let Some(frame) = Frame::take(&mut rest) {
         if frame.unpacked_bytes as u64 > limits::RECORDING_PART_BYTES {
-            return Err(damaged("a frame is over the size limit"));
+            return Err(Malformed::over_limit(
+                format_args!("a frame of {} bytes", frame.unpacked_bytes),
+                limits::RECORDING_PART_BYTES,
+            ));
         }
         let unpacked = frame.unpack().map_err(damaged)?;
         for entry in frames::entries(&unpacked) {
@@ -41,7 +44,7 @@ fn after_header(bytes: &[u8]) -> Result<&[u8], Malformed> {
     let (version, rest) = header.ok_or_else(|| damaged("its header is incomplete"))?;
     match u32::from_le_bytes(*version) {
         frames::VERSION => Ok(rest),
-        version => Err(Malformed::new(format!(
+        version => Err(Malformed::Refused(format!(
             "the capture has format {version}, and this sasslens reads format {}; use a newer sasslens",
             frames::VERSION
         ))),
@@ -49,5 +52,5 @@ fn after_header(bytes: &[u8]) -> Result<&[u8], Malformed> {
 }
 
 fn damaged(fault: impl std::fmt::Display) -> Malformed {
-    Malformed::new(format!("the capture is damaged ({fault}); copy or record it again"))
+    Malformed::Refused(format!("the capture is damaged ({fault}); copy or record it again"))
 }

@@ -59,7 +59,10 @@ impl Reader {
                 self.hold(problem.text.len())?;
                 self.recording.caveats.push(caveat(problem));
             }
-            Entry::TritonMetadata(_) => {}
+            Entry::TritonMetadata(metadata) => {
+                let cubin = *self.cubins.get(metadata.cubin as usize).ok_or_else(|| unannounced("cubin"))?;
+                self.recording.triton.insert(cubin, serde_json::from_slice(&metadata.json).map_err(damaged)?);
+            }
             Entry::End(()) => self.has_ended = true,
             Entry::Source(source) => {
                 self.hold(source.path.len() + source.bytes.len())?;
@@ -74,9 +77,10 @@ impl Reader {
         const BOOKKEEPING_BYTES: u64 = 1 << 10;
         self.held_bytes += bytes as u64 + BOOKKEEPING_BYTES;
         if self.held_bytes > limits::RECORDING_BYTES {
-            return Err(Malformed::new(
-                "the capture's code is over the size limit; record fewer kernels with -k",
-            ));
+            return Err(Malformed::Refused(format!(
+                "the capture's code is over the limit of {} bytes; record fewer kernels",
+                limits::RECORDING_BYTES
+            )));
         }
         Ok(())
     }

@@ -1,127 +1,164 @@
-//! Finds the cubins in whatever a user points at. Nothing is decompressed until a cubin is asked for.
+//! Finds the cubins in whatever a user points at. None is read or decompressed until it is asked for.
 
+mod archive;
+mod extent;
 mod fatbin;
 mod host;
-mod packed;
+mod offload;
+mod stored;
+mod triton;
 mod wheel;
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
 
 use bytes::Bytes;
-use object::read::archive::ArchiveFile;
-use walkdir::WalkDir;
+use object::{Pod, ReadRef};
 
-use crate::error::{Error, Malformed, Result};
+use crate::diagnostic::Unanalysed;
+use crate::error::Malformed;
 use crate::limits;
-pub use packed::PackedCubin;
+pub(crate) use extent::Extent;
+pub use stored::StoredCubin;
+pub use triton::triton_metadata;
 
-/// The device code found in some files.
+/// The device code found in some files. Whatever may hold some is in one of the three lists.
 #[derive(Default)]
 pub struct Contents {
-    pub cubins: Vec<PackedCubin>,
-    pub ptx_modules: usize,
-    pub lto_modules: usize,
-    /// Parts that could not be read. Each costs only itself.
-    pub damaged: Vec<Error>,
+    pub cubins: Vec<StoredCubin>,
+    /// Parts that hold no SASS, or none that can be reached, each with its file.
+    pub left_out: Vec<(Arc<str>, Unanalysed)>,
+    /// Parts that are damaged or over a limit. Each costs only itself.
+    pub faults: Vec<(Arc<str>, Malformed)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum FileKind {
     Cubin,
     HostBinary,
     Fatbin,
     Archive,
-    Wheel,
+    Zip,
     Ptx,
+    Bitcode,
 }
 
-impl Kind {
+impl FileKind {
     /// Enough of a file's start to tell its kind.
     const HEADER_BYTES: usize = 64;
 
     fn of(name: &str, start: &[u8]) -> Option<Self> {
         Some(match start {
-            _ if packed::is_cubin(start) => Self::Cubin,
+            _ if stored::is_cubin(start) => Self::Cubin,
             _ if start.starts_with(&object::elf::ELFMAG) => Self::HostBinary,
             _ if start.starts_with(&fatbin::MAGIC) => Self::Fatbin,
             _ if start.starts_with(&object::archive::MAGIC) => Self::Archive,
-            _ if start.starts_with(b"PK\x03\x04") => Self::Wheel,
-            _ if name.ends_with(".ptx") => Self::Ptx,
+            _ if start.starts_with(&object::archive::THIN_MAGIC) => Self::Archive,
+            _ if start.starts_with(b"PK\x03\x04") => Self::Zip,
+            _ if start.starts_with(b"BC\xc0\xde") => Self::Bitcode,
+            _ if name.trim_end_matches(')').ends_with(".ptx") => Self::Ptx,
             _ => return None,
         })
     }
 }
 
+/// Whether a file of this name is expected to hold code, so that one which does not is worth a word.
+fn is_named_like_a_binary(origin: &str) -> bool {
+    let name = origin.trim_end_matches(')');
+    [".o", ".a", ".so", ".cubin", ".fatbin", ".whl"].iter().any(|extension| name.ends_with(extension))
+}
+
 impl Contents {
-    /// Adds the device code of one file. Returns false if it is no kind of file that holds any.
-    pub fn add(&mut self, origin: &str, bytes: &Bytes) -> bool {
-        self.add_nested(origin, bytes, 0)
+    /// The device code of one file.
+    pub fn of_file(path: &Path) -> io::Result<Self> {
+        let mut contents = Self::default();
+        contents.add_member(&path.display().to_string().into(), &Extent::of_path(path)?, Some(path), 0);
+        Ok(contents)
     }
 
-    fn add_nested(&mut self, origin: &str, bytes: &Bytes, depth: usize) -> bool {
-        let Some(kind) = Kind::of(origin, bytes) else { return false };
-        if let Err(fault) = self.add_kind(kind, origin, bytes, depth) {
-            self.note_damage(origin, &fault);
+    /// The device code of a file that is in memory.
+    pub fn of_bytes(name: &str, bytes: Bytes) -> Self {
+        let mut contents = Self::default();
+        contents.add_member(&name.into(), &Extent::of_bytes(bytes), None, 0);
+        contents
+    }
+
+    /// Adds a file that was found in a folder or an archive, and so need not hold code.
+    pub(crate) fn add_member(
+        &mut self,
+        origin: &Arc<str>,
+        extent: &Extent,
+        path: Option<&Path>,
+        depth: usize,
+    ) {
+        if !self.add_nested(origin, extent, path, depth) && is_named_like_a_binary(origin) {
+            self.leave_out(
+                origin,
+                if extent.len() == 0 { Unanalysed::Empty } else { Unanalysed::Unrecognised },
+            );
+        }
+    }
+
+    /// Returns false if the file is of no kind that holds device code.
+    pub(crate) fn add_nested(
+        &mut self,
+        origin: &Arc<str>,
+        extent: &Extent,
+        path: Option<&Path>,
+        depth: usize,
+    ) -> bool {
+        let added = match extent.clipped(0, FileKind::HEADER_BYTES as u64).read() {
+            Ok(start) => match FileKind::of(origin, &start) {
+                Some(kind) => self.add_kind(kind, origin, extent, path, depth),
+                None => return false,
+            },
+            Err(cause) => Err(cause.into()),
+        };
+        if let Err(fault) = added {
+            self.note_fault(origin, fault);
         }
         true
     }
 
-    fn add_kind(&mut self, kind: Kind, origin: &str, bytes: &Bytes, depth: usize) -> Result<(), Malformed> {
+    fn add_kind(
+        &mut self,
+        kind: FileKind,
+        origin: &Arc<str>,
+        extent: &Extent,
+        path: Option<&Path>,
+        depth: usize,
+    ) -> Result<(), Malformed> {
+        if depth > limits::ARCHIVE_NESTING {
+            return Err(Malformed::over_limit("the nesting of archives", limits::ARCHIVE_NESTING));
+        }
         match kind {
-            Kind::Cubin => self.cubins.push(PackedCubin::plain(origin, bytes.clone())),
-            Kind::Ptx => self.ptx_modules += 1,
-            Kind::Fatbin => fatbin::read_all(self, origin, bytes)?,
-            Kind::HostBinary => host::read(self, origin, bytes)?,
-            Kind::Archive | Kind::Wheel if depth >= limits::ARCHIVE_NESTING => {
-                let limit = limits::ARCHIVE_NESTING;
-                return Err(Malformed::new(format!("archives nest deeper than the limit of {limit}")));
+            FileKind::Cubin => {
+                let triton = path.and_then(triton_metadata);
+                self.cubins
+                    .push(StoredCubin { triton, ..StoredCubin::plain(origin.clone(), extent.clone()) });
             }
-            Kind::Archive => self.add_archive(origin, bytes, depth)?,
-            Kind::Wheel => wheel::read(self, origin, bytes, depth)?,
+            FileKind::Ptx => self.leave_out(origin, Unanalysed::PtxOnly),
+            FileKind::Bitcode => self.leave_out(origin, Unanalysed::LtoOnly),
+            FileKind::Fatbin => fatbin::read_all(self, origin, extent)?,
+            FileKind::HostBinary => host::read(self, origin, extent, depth)?,
+            FileKind::Archive => archive::read(self, origin, extent, path, depth)?,
+            FileKind::Zip => wheel::read(self, origin, extent, depth)?,
         }
         Ok(())
     }
 
-    fn add_archive(&mut self, origin: &str, bytes: &Bytes, depth: usize) -> Result<(), Malformed> {
-        for member in ArchiveFile::parse(&bytes[..])?.members() {
-            let member = member?;
-            let name = format!("{origin}({})", String::from_utf8_lossy(member.name()));
-            self.add_nested(&name, &bytes.slice_ref(member.data(&bytes[..])?), depth + 1);
-        }
-        Ok(())
+    pub(crate) fn leave_out(&mut self, origin: &Arc<str>, why: Unanalysed) {
+        self.left_out.push((origin.clone(), why));
     }
 
-    fn note_damage(&mut self, origin: &str, fault: &Malformed) {
-        self.damaged.push(Error::damaged(origin, fault));
+    pub(crate) fn note_fault(&mut self, origin: &Arc<str>, fault: Malformed) {
+        self.faults.push((origin.clone(), fault));
     }
 }
 
-/// The regular files under a folder, in a fixed order. Links are not followed.
-pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in WalkDir::new(folder).sort_by_file_name() {
-        let entry = entry.map_err(|cause| Error::reading(folder, &cause.into()))?;
-        if entry.file_type().is_file() {
-            files.push(entry.into_path());
-        }
-    }
-    Ok(files)
-}
-
-/// Maps a regular file into memory.
-pub fn map(path: &Path) -> Result<Bytes> {
-    let unreadable = |cause| Error::reading(path, &cause);
-    if !path.metadata().map_err(unreadable)?.is_file() {
-        return Err(Error::in_file(
-            path.display(),
-            "not a regular file; save its content to one and name that",
-        ));
-    }
-    File::open(path).and_then(|file| map_open(&file)).map_err(unreadable)
-}
-
-fn map_open(file: &File) -> std::io::Result<Bytes> {
-    // SAFETY: like every tool that maps its input, we rely on nobody rewriting the file meanwhile.
-    unsafe { memmap2::Mmap::map(file) }.map(Bytes::from_owner)
+/// The structure at `offset`. `None` if it does not fit.
+fn read_header<T: Pod>(extent: &Extent, offset: u64) -> io::Result<Option<T>> {
+    let bytes = extent.clipped(offset, size_of::<T>() as u64).read()?;
+    Ok(bytes[..].read_at(0).ok().copied())
 }

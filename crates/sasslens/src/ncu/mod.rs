@@ -23,17 +23,23 @@ const ZSTANDARD_MAGIC: &[u8; 4] = b"\x28\xb5\x2f\xfd";
 /// A header lists metric names. Those of `--set full` take under 200 kB.
 const HEADER_BYTES: u64 = 16 << 20;
 
-pub fn is_report(bytes: &[u8]) -> bool {
-    after_magic(bytes).is_some()
+pub fn is_report(file: impl BufRead) -> bool {
+    after_magic(file).is_some()
 }
 
 /// Merges the launches of each kernel, or reads only the one with this ID, which `ncu` counts from 0.
 pub fn read(bytes: &[u8], launch: Option<usize>) -> Result<Recording, Malformed> {
-    let stream = after_magic(bytes).ok_or_else(|| Malformed::new("this is no Nsight Compute report"))?;
-    let mut stream = stream.take((bytes.len() as u64).saturating_mul(limits::REPORT_COMPRESSION));
+    read_from(bytes, bytes.len() as u64, launch)
+}
+
+/// Like [`read`], for a file of `size` bytes that need not fit in memory.
+pub fn read_from(file: impl BufRead, size: u64, launch: Option<usize>) -> Result<Recording, Malformed> {
+    let stream =
+        after_magic(file).ok_or_else(|| Malformed::Refused("this is no Nsight Compute report".into()))?;
+    let mut stream = stream.take(size.saturating_mul(limits::REPORT_COMPRESSION));
     let mut reader = Reader::new(launch);
     match read_blocks(&mut stream, &mut reader) {
-        _ if stream.limit() == 0 => Err(Malformed(format!(
+        _ if stream.limit() == 0 => Err(Malformed::Refused(format!(
             "the report unpacks to over {} times its size; if it is genuine, unpack it with `zstd -d`",
             limits::REPORT_COMPRESSION
         ))),
@@ -43,11 +49,11 @@ pub fn read(bytes: &[u8], launch: Option<usize>) -> Result<Recording, Malformed>
     }
 }
 
-fn after_magic(bytes: &[u8]) -> Option<Box<dyn BufRead + '_>> {
-    let mut stream: Box<dyn BufRead> = if bytes.starts_with(ZSTANDARD_MAGIC) {
-        Box::new(BufReader::new(zstd::Decoder::with_buffer(bytes).ok()?))
+fn after_magic<'a>(mut file: impl BufRead + 'a) -> Option<Box<dyn BufRead + 'a>> {
+    let mut stream: Box<dyn BufRead> = if file.fill_buf().ok()?.starts_with(ZSTANDARD_MAGIC) {
+        Box::new(BufReader::new(zstd::Decoder::with_buffer(file).ok()?))
     } else {
-        Box::new(bytes)
+        Box::new(file)
     };
     let mut magic = [0; 4];
     stream.read_exact(&mut magic).ok()?;
@@ -63,7 +69,9 @@ enum Stop {
 
 impl Stop {
     fn damaged(fault: impl std::fmt::Display) -> Self {
-        Self::Refused(Malformed::new(format!("the report is damaged ({fault}); copy or profile it again")))
+        Self::Refused(Malformed::Refused(format!(
+            "the report is damaged ({fault}); copy or profile it again"
+        )))
     }
 }
 
@@ -112,7 +120,7 @@ fn next_message(stream: &mut (impl Read + ?Sized), limit: u64) -> Result<Bytes, 
     stream.read_exact(&mut length)?;
     let length = u64::from(u32::from_le_bytes(length));
     if length > limit {
-        return Err(Stop::damaged("a message is over the size limit"));
+        return Err(Stop::Refused(Malformed::over_limit(format_args!("a message of {length} bytes"), limit)));
     }
     let mut message = Vec::new();
     if stream.take(length).read_to_end(&mut message)? as u64 == length {

@@ -43,8 +43,7 @@ pub(super) struct Reader {
     held_bytes: u64,
     results: usize,
     unread_results: usize,
-    lost_launches: u64,
-    lost_samples: u64,
+    launches_without_cubin: u64,
     was_sampled: bool,
     has_dropped_samples: bool,
 }
@@ -106,9 +105,10 @@ impl Reader {
     fn hold(&mut self, bytes: usize) -> Result<(), Malformed> {
         self.held_bytes += bytes as u64;
         if self.held_bytes > limits::RECORDING_BYTES {
-            return Err(Malformed::new(
-                "the report's code is over the size limit; profile fewer kernels with `ncu -k`",
-            ));
+            return Err(Malformed::Refused(format!(
+                "the report's code is over the limit of {} bytes; profile fewer kernels with `ncu -k`",
+                limits::RECORDING_BYTES
+            )));
         }
         Ok(())
     }
@@ -134,15 +134,21 @@ impl Reader {
         let Some(module) =
             launch.module.as_ref().and_then(|module| self.modules.get_mut(&(self.process, module.id)))
         else {
-            self.lost_launches += 1;
+            // Without its cubin, a launch still has its time and its samples.
+            self.launches_without_cubin += 1;
+            let mut kernel = launched_once(&launch, &measured);
+            for (reason, counts) in &measured.stalls {
+                let count = counts.iter().map(|&(_, count)| count).fold(0, u64::saturating_add);
+                kernel.samples.entry(NO_ADDRESS).or_default().add(reason, count);
+            }
+            let key = KernelKey { cubin: CubinId::of(&[]), symbol: launch.symbol };
+            self.recording.kernels.entry(key).or_default().merge(&kernel);
             return Ok(());
         };
         module
             .symbols_by_address
             .extend(measured.kernel_address.map(|address| (address, launch.symbol.clone())));
-        let (sections, lost_samples) = by_section(&launch, &measured, module);
-        self.lost_samples = self.lost_samples.saturating_add(lost_samples);
-        for (symbol, section) in sections {
+        for (symbol, section) in by_section(&launch, &measured, module) {
             let key = KernelKey { cubin: module.cubin, symbol: symbol.to_owned() };
             self.recording.kernels.entry(key).or_default().merge(&section);
         }
@@ -172,8 +178,8 @@ impl Reader {
     }
 
     pub fn finish(self, is_whole: bool) -> Result<Recording, Malformed> {
-        if self.recording.kernels.is_empty() {
-            return Err(Malformed::new(self.why_empty(is_whole)));
+        if self.recording.kernels.is_empty() || self.recording.cubins.is_empty() {
+            return Err(Malformed::Refused(self.why_empty(is_whole)));
         }
         let is_locked = self.devices.values().any(|device| device.clock_control == ClockControl::Locked);
         let unread =
@@ -183,8 +189,6 @@ impl Reader {
             (!self.was_sampled).then_some(Caveat::ReportWithoutSamples),
             is_locked.then_some(Caveat::ClocksLocked),
             self.has_dropped_samples.then(|| Caveat::Other(DROPPED.to_owned())),
-            (self.lost_samples > 0).then_some(Caveat::LostSamples(self.lost_samples)),
-            (self.lost_launches > 0).then_some(Caveat::LostLaunches(self.lost_launches)),
             (self.unread_results > 0 && self.wanted.is_none()).then_some(Caveat::Other(unread)),
         ];
         let mut recording = self.recording;
@@ -200,7 +204,7 @@ impl Reader {
 
     fn why_empty(&self, is_whole: bool) -> String {
         match self.wanted {
-            _ if self.lost_launches > 0 => {
+            _ if self.launches_without_cubin > 0 => {
                 "the report holds no cubin; profile with `ncu --section SourceCounters --import-sass yes`"
                     .to_owned()
             }
@@ -209,10 +213,7 @@ impl Reader {
                     .to_owned()
             }
             Some(wanted) if wanted >= self.results && self.results > 0 => {
-                format!(
-                    "the report has no launch {wanted}; give --launch a number from 0 to {}",
-                    self.results - 1
-                )
+                format!("the report has no launch {wanted}; its launches are 0 to {}", self.results - 1)
             }
             _ if self.unread_results > 0 => {
                 format!("the report measures ranges or whole graphs; {BY_KERNEL}")
@@ -228,21 +229,24 @@ const BY_KERNEL: &str = "profile single kernels with `ncu --replay-mode kernel -
 const DROPPED: &str = "Nsight Compute dropped an unknown number of samples; profile with a larger \
                        --warp-sampling-buffer-size or --warp-sampling-interval";
 
-/// One launch's figures for its kernel and the functions that it called, and the samples that fell elsewhere.
+/// Stands for the address of a sample in code that the report does not hold, such as the driver's `printf`.
+const NO_ADDRESS: u32 = u32::MAX;
+
+/// One launch's figures for its kernel and the functions that it called.
 fn by_section<'a>(
     launch: &'a Launch,
     measured: &Measurements,
     module: &'a LoadedModule,
-) -> (HashMap<&'a str, KernelRecording>, u64) {
-    let mut sections = HashMap::from([(launch.symbol.as_str(), launched_once(launch, measured))]);
-    let mut lost = 0u64;
+) -> HashMap<&'a str, KernelRecording> {
+    let kernel = launch.symbol.as_str();
+    let mut sections = HashMap::from([(kernel, launched_once(launch, measured))]);
     for (reason, counts) in &measured.stalls {
         for &(address, count) in counts {
-            match module.locate(address) {
-                Some((symbol, offset)) => {
-                    sections.entry(symbol).or_default().samples.entry(offset).or_default().add(reason, count)
-                }
-                None => lost = lost.saturating_add(count),
+            let (symbol, offset) = module.locate(address).unwrap_or((kernel, NO_ADDRESS));
+            sections.entry(symbol).or_default().samples.entry(offset).or_default().add(reason, count);
+            if symbol != kernel {
+                let in_callees = &mut sections.entry(kernel).or_default().samples_in_callees;
+                in_callees.entry(symbol.into()).or_default().add(reason, count);
             }
         }
     }
@@ -251,7 +255,7 @@ fn by_section<'a>(
             sections.entry(symbol).or_default().executed.get_or_insert_default().insert(offset, count);
         }
     }
-    (sections, lost)
+    sections
 }
 
 fn launched_once(launch: &Launch, measured: &Measurements) -> KernelRecording {

@@ -10,6 +10,8 @@ use super::outline::{Highlight, Outline};
 pub struct Source {
     /// Where it was found. `None` if it came out of a recording.
     pub found_at: Option<PathBuf>,
+    /// The same, if that is neither where it was compiled nor where the user said to look. Whoever shows it says so.
+    pub guessed_path: Option<String>,
     /// Unix seconds.
     pub(super) saved_at: Option<u64>,
     text: String,
@@ -32,6 +34,7 @@ impl Source {
         Self {
             saved_at: saved.map(|saved| saved.as_secs()),
             found_at,
+            guessed_path: None,
             lines: lines.collect(),
             text,
             is_python: is_python(recorded_path),
@@ -78,12 +81,6 @@ impl Source {
     fn code_of(&self, number: u32) -> impl Iterator<Item = &str> {
         let pieces = self.highlighted(number).into_iter();
         pieces.filter(|&(_, highlight)| highlight != Some(Highlight::Comment)).map(|(text, _)| text)
-    }
-
-    /// Whether this text could have had `size` bytes, with either kind of line ending.
-    pub(super) fn fits_size(&self, size: u64) -> bool {
-        let (length, endings) = (self.text.len(), self.text.matches('\n').count());
-        [length, length + endings].iter().any(|&fit| size == fit as u64 || size == fit as u64 + 3)
     }
 }
 

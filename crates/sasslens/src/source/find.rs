@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use walkdir::WalkDir;
 
+use super::text::{could_have_size, read_code};
 use crate::model::SourceFile;
 
 /// A folder that the user did not name, such as the working directory, may be a whole home.
@@ -19,6 +20,12 @@ pub struct Finder {
     remaps: Vec<(PathBuf, PathBuf)>,
     given: Vec<Root>,
     guessed: Vec<Root>,
+}
+
+pub(super) struct Found {
+    pub path: PathBuf,
+    /// Whether it was found in a folder that the user did not name.
+    pub is_guess: bool,
 }
 
 struct Root {
@@ -38,15 +45,31 @@ impl Finder {
         Self { remaps: remaps.to_vec(), given: roots(given, false), guessed: roots(guessed, true) }
     }
 
-    pub(super) fn find(&self, file: &SourceFile) -> Option<PathBuf> {
+    pub(super) fn find(&self, file: &SourceFile) -> Option<Found> {
         let recorded = Path::new(&file.path);
-        let mut remapped =
-            self.remaps.iter().filter_map(|(old, new)| Some(new.join(recorded.strip_prefix(old).ok()?)));
-        remapped
-            .find(|path| path.exists())
+        let named = self
+            .remapped(recorded)
             .or_else(|| best_match(&self.given, file))
-            .or_else(|| recorded.exists().then(|| recorded.to_owned()))
-            .or_else(|| best_match(&self.guessed, file))
+            .or_else(|| recorded.exists().then(|| recorded.to_owned()));
+        match named {
+            Some(path) => Some(Found { path, is_guess: false }),
+            None => best_match(&self.guessed, file).map(|path| Found { path, is_guess: true }),
+        }
+    }
+
+    /// A remap may name a folder or the file itself. One file can also be named by the end of its path.
+    fn remapped(&self, recorded: &Path) -> Option<PathBuf> {
+        for (old, new) in &self.remaps {
+            let path = match recorded.strip_prefix(old) {
+                _ if recorded.ends_with(old) && new.is_file() => new.clone(),
+                Ok(rest) => new.join(rest),
+                Err(_) => continue,
+            };
+            if path.exists() {
+                return Some(path);
+            }
+        }
+        None
     }
 }
 
@@ -56,9 +79,14 @@ fn best_match(roots: &[Root], file: &SourceFile) -> Option<PathBuf> {
     let recorded = Path::new(&file.path);
     let mut ranked = Vec::new();
     for (order, root) in roots.iter().enumerate() {
-        for path in root.named_like(recorded) {
+        for (path, is_direct) in root.named_like(recorded) {
             let shared = path.iter().rev().zip(recorded.iter().rev()).take_while(|(a, b)| a == b).count();
-            let has_size = path.metadata().ok().map(|metadata| metadata.len()) == file.size;
+            let fits = file.size.and_then(|size| Some(could_have_size(&read_code(&path).ok()?, size)));
+            let has_size = fits == Some(true);
+            // Another size means another project's file, unless it lies just where the user said to look.
+            if fits == Some(false) && (root.is_guessed || !is_direct) {
+                continue;
+            }
             // A shorter match may be the file that another recorded path means.
             if shared >= file.distinct_parts.min(recorded.iter().count()) || has_size {
                 ranked.push(((shared, has_size, std::cmp::Reverse((order, path.iter().count()))), path));
@@ -74,12 +102,14 @@ fn best_match(roots: &[Root], file: &SourceFile) -> Option<PathBuf> {
 }
 
 impl Root {
-    fn named_like(&self, recorded: &Path) -> Vec<PathBuf> {
+    /// The files of the recorded name, each with whether its path from the root is an end of the recorded one.
+    fn named_like(&self, recorded: &Path) -> Vec<(PathBuf, bool)> {
         let parts: Vec<_> = recorded.iter().skip_while(|part| *part == "/").collect();
         let direct =
             (0..parts.len()).map(|skipped| self.folder.join(parts[skipped..].iter().collect::<PathBuf>()));
         let found = self.by_name.get_or_init(|| self.list()).get(recorded.file_name().unwrap_or_default());
-        direct.filter(|path| path.is_file()).chain(found.into_iter().flatten().cloned()).collect()
+        let direct = direct.filter(|path| path.is_file()).map(|path| (path, true));
+        direct.chain(found.into_iter().flatten().map(|path| (path.clone(), false))).collect()
     }
 
     fn list(&self) -> BTreeMap<OsString, Vec<PathBuf>> {

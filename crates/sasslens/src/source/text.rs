@@ -25,6 +25,17 @@ pub fn read_code(path: &Path) -> io::Result<Vec<u8>> {
     if bytes.contains(&0) { Err(io::Error::other("it is not UTF-8 text")) } else { Ok(bytes) }
 }
 
+/// Whether this text could have had `size` bytes, with either kind of line ending and with or without a byte order mark.
+pub(crate) fn could_have_size(bytes: &[u8], size: u64) -> bool {
+    const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+    let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    let with_lf = text.len() - memchr::memmem::find_iter(text, b"\r\n").count();
+    let with_crlf = with_lf + memchr::memchr_iter(b'\n', text).count();
+    [text.len(), with_lf, with_crlf]
+        .iter()
+        .any(|&length| size == length as u64 || size == (length + BYTE_ORDER_MARK.len()) as u64)
+}
+
 /// The standard library's headers have no extension.
 fn is_named_like_code(path: &Path) -> bool {
     match path.extension() {

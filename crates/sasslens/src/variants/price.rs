@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::{self, occupancy::ALLOCATION_STEP};
 use crate::cubin::{CodeSection, Cubin};
-use crate::model::{CallCause, FunctionKind, LocalAccessKind, LocalAccesses};
+use crate::model::{CallCause, LocalAccessKind, LocalAccesses};
 
 /// What is unknown is null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -28,15 +28,15 @@ pub struct Price {
 
 impl Price {
     pub(super) fn of(cubin: &Cubin, kernel: &CodeSection) -> Self {
-        let callees = cubin.sections.iter().filter(|section| section.kind == FunctionKind::Function);
-        let sections: Vec<&CodeSection> = std::iter::once(kernel).chain(callees).collect();
-        let analysed = analysis::analyse(cubin, &sections, ALLOCATION_STEP).swap_remove(0);
+        let position = cubin.sections.partition_point(|section| section.index < kernel.index);
+        let analysed = analysis::analyse(cubin, position, &analysis::Linkage::of(cubin), ALLOCATION_STEP);
         let liveness = analysed.liveness.as_ref().ok();
 
-        let is_unmarked = analysed.traffic.iter().any(|access| access.class == LocalAccessKind::Unknown);
+        let is_unmarked =
+            analysed.local_accesses.iter().any(|access| access.class == LocalAccessKind::Unknown);
         let total = |kind| {
             let mut total = LocalAccesses::default();
-            for access in analysed.traffic.iter().filter(|access| access.class == kind) {
+            for access in analysed.local_accesses.iter().filter(|access| access.class == kind) {
                 total.add(access);
             }
             (liveness.is_some() && !is_unmarked).then_some(total)

@@ -191,6 +191,10 @@ fn page_through(pager: &str, text: &str) -> bool {
     child.wait().is_ok_and(|status| status.code() != Some(NOT_FOUND))
 }
 
+pub fn note(text: impl Display) {
+    say("note", style::STRONG, text);
+}
+
 pub fn warning(text: impl Display) {
     say("warning", style::NOTABLE.bold(), text);
 }

@@ -16,9 +16,14 @@ pub struct Callers {
 }
 
 impl Callers {
-    /// Works down from the kernels. A routine that nothing calls is taken to return what it leaves unread.
-    pub fn of_all(bodies: &[Body], solutions: &[Solution]) -> Vec<Self> {
+    /// Works down from the kernels, or from the first routine if callers elsewhere need `after_entry` of it. A routine
+    /// that nothing calls is taken to return what it leaves unread.
+    pub fn of_all(bodies: &[Body], solutions: &[Solution], after_entry: Option<RegisterSet>) -> Vec<Self> {
         let mut all = vec![Self::default(); bodies.len()];
+        if let Some(needed) = after_entry {
+            all[0] = Self::only(needed);
+            Self::spread(&mut all, bodies, solutions, 0);
+        }
         let (kernels, others): (Vec<usize>, _) =
             (0..bodies.len()).partition(|&routine| bodies[routine].is_kernel);
         let mut is_called = vec![false; bodies.len()];

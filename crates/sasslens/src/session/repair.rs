@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Flow, Frame, FrameId, Frames, Function, Location, Name};
+use crate::model::{Call, Flow, Frame, FrameId, Frames, Instruction, Location, Name};
 use crate::source::{ScopeKind, Sources};
 
 /// The frame after a missing row gets that row's function, so a user's line can bear a library's name. Such a name
@@ -55,18 +55,34 @@ fn written_name(frame: &Frame, sources: &Sources) -> Option<Name> {
     }
 }
 
+/// A call whose callee the source names.
+pub(super) struct NamedCall {
+    callee: Arc<Name>,
+    /// The straight code that ends in the call.
+    block: std::ops::RangeInclusive<usize>,
+}
+
+pub(super) fn named_calls(instructions: &[Instruction], calls: &[Call]) -> Vec<NamedCall> {
+    let mut named = Vec::new();
+    for call in calls.iter().filter(|call| !call.is_hidden()) {
+        if let [callee] = &call.callees[..] {
+            let straight =
+                instructions[..call.index].iter().rev().take_while(|each| each.flow == Flow::Next).count();
+            named.push(NamedCall { callee: callee.name.clone(), block: call.index - straight..=call.index });
+        }
+    }
+    named
+}
+
 /// A call on line 19 that follows code inlined from line 19 of a header seems to be in that header. The sources
 /// tell which of the two lines names the callee.
-pub(super) fn move_calls_to_their_lines(function: &mut Function, sources: &Sources) {
-    let frames = &mut function.frames;
-    for call in function.calls.iter().filter(|call| !call.is_hidden()) {
-        let ([callee], Some(recorded)) = (&call.callees[..], frames.innermost_at(call.index)) else {
-            continue;
-        };
+pub(super) fn move_calls_to_their_lines(frames: &mut Frames, calls: &[NamedCall], sources: &Sources) {
+    for call in calls {
+        let Some(recorded) = frames.innermost_at(*call.block.end()) else { continue };
         let inner = frames.get(recorded);
         let names_callee = |frame: &Frame| {
             let source = sources.peek(&frame.at.file)?;
-            Some(source.line(inner.at.line)?.contains(callee.name.base()))
+            Some(source.line(inner.at.line)?.contains(call.callee.base()))
         };
         let is_meant = |outer: &&Frame| outer.at.line <= inner.at.line && names_callee(outer) == Some(true);
         let Some(outer) = frames.chain(inner.caller).map(|id| frames.get(id)).find(is_meant) else {
@@ -75,12 +91,15 @@ pub(super) fn move_calls_to_their_lines(function: &mut Function, sources: &Sourc
         if names_callee(inner) != Some(false) {
             continue;
         }
-        let moved = Frame { at: Location { line: inner.at.line, ..outer.at.clone() }, ..outer.clone() };
-        frames.all.push(moved);
-        let is_in_block = |&index: &usize| {
-            function.instructions[index].flow == Flow::Next && frames.innermost[index] == Some(recorded)
-        };
-        let setup = (0..call.index).rev().take_while(is_in_block).count();
-        frames.innermost[call.index - setup..=call.index].fill(Some(FrameId(frames.all.len() as u32 - 1)));
+
+        let moved = FrameId(frames.all.len() as u32);
+        frames.all.push(Frame { at: Location { line: inner.at.line, ..outer.at.clone() }, ..outer.clone() });
+        // The instructions that set the call up are on the wrong line with it.
+        for frame in frames.innermost[call.block.clone()].iter_mut().rev() {
+            if *frame != Some(recorded) {
+                break;
+            }
+            *frame = Some(moved);
+        }
     }
 }
