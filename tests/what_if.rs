@@ -215,7 +215,7 @@ fn a_patch_removes_the_calls_and_keeps_the_hosts_results() {
         let before = bench.shell(build);
 
         let run = bench.run(&format!("what-if k.cubin -k written --change {ALL_CALL_FREE},cap=40 --patch p"));
-        assert!(!run.stdout.contains("left to you"), "{}", run.stdout);
+        assert!(!run.stdout.contains("Left to you"), "{}", run.stdout);
         assert_eq!(fs::read(bench.path("my src/k.cu")).unwrap(), text);
         bench.shell(run.line_with("To apply the edit: ").split_once(": ").unwrap().1);
         assert_eq!(bench.shell(build), before);
@@ -230,10 +230,10 @@ fn what_a_patch_cannot_edit_is_named() {
     let bench = Bench::new();
     bench.shell("cp $SRC/call_free/spellings.cu k.cu && nvcc -arch=sm_90 -lineinfo -cubin k.cu");
     let run = bench.run("what-if k.cubin -k hidden --change div-f64 --patch p");
-    assert!(run.line_with("k.cu:33").contains("comes from a macro"));
+    assert!(run.line_with("k.cu:35").contains("inside a macro"));
     // The parser may take `(x) - d[3]` for a cast, and the patch must then keep off.
     let diff = fs::read_to_string(bench.path("p")).unwrap();
-    assert!(diff.contains("(x) - sasslens::div<double>(d[3], d[4])") || run.stdout.contains("k.cu:34"));
+    assert!(diff.contains("(x) - sasslens::div<double>(d[3], d[4])") || run.stdout.contains("k.cu:36"));
 
     bench.shell("echo '// edited' >> k.cu");
     let run = bench.run("what-if k.cubin -k written --cap 40 --patch p");

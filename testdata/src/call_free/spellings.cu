@@ -23,6 +23,8 @@ __host__ __device__ inline void spelled(double* d, float* f, int n) {
          / /* by */ std::sqrt(d[6] / d[7]);
   f[0] = f[1] / f[2] + sqrtf(f[3]) + 1.0f / f[4] + d[0] / d[1];
   const Pair p = Pair{d[4], d[5]} / (d[6] / 7);
+    // The compiler merges this root with the one above, and only one of them keeps its line.
+  d[7] += std::sqrt(d[6] / d[7]);
   if (p.x / p.y > 0.5) d[4] = either(d[5], d[2]) + either(f[5], f[6]);
 }
 

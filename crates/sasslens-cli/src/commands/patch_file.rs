@@ -27,7 +27,7 @@ pub fn write(patch: &Patch, path: &Path, page: &mut Page) -> Result<(), Error> {
     }
     let steps = manual_steps(patch.manual_steps());
     if !steps.is_empty() {
-        page.line(Line::styled("Not in the patch, and left to you:", style::NOTABLE));
+        page.line(Line::styled("Left to you:", style::NOTABLE));
     }
     for step in steps {
         page.line(Line::spaces(2).then(step));

@@ -27,6 +27,8 @@ pub enum VariantError {
     CapTooLow { least: u16 },
     #[error("the kernel sets its own register counts with setmaxnreg")]
     CapWithSetmaxnreg,
+    #[error("ptxas spills to shared memory from CUDA 13")]
+    NoSharedSpills,
     /// The kernel has nothing that the change would alter.
     #[error("the kernel has no {0}")]
     NothingToChange(String),

@@ -245,7 +245,7 @@ impl<'a> Rebuilder<'a> {
                 return Err(VariantError::CapTooHigh { most, threads: self.block_threads() });
             }
             Change::SharedSpills if self.ptxas().major() < FIRST_WITH_SHARED_SPILLS => {
-                "way to spill to shared memory before ptxas 13".into()
+                return Err(VariantError::NoSharedSpills);
             }
             Change::CallFree(operation) if !has_sites => operation.describe(),
             Change::ApproximateF32 if !has_sites => "exact float division or square root".into(),

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Change, FailedVariant, KernelResults, Rebuilder, Variant, caps};
+use super::{Change, FailedVariant, KernelResults, Rebuilder, Variant, VariantError, caps};
 
 /// Builds the `asked` variants in parallel. Without any it builds the usual ones, and finds the tightest cap
 /// that spills nothing. `on_build` is called after each build.
@@ -13,7 +13,8 @@ pub fn survey(rebuilder: &Rebuilder, asked: &[Variant], on_build: &(impl Fn() + 
         on_build();
         built
     };
-    let mut variants: Vec<Variant> = asked.iter().map(|variant| rebuilder.resolve(variant)).collect();
+    let mut variants: Vec<Variant> =
+        asked.iter().map(|variant| applicable_part(rebuilder, variant)).collect();
     if asked.is_empty() {
         variants = usual_variants(rebuilder);
         let spills = |cap| build(&Variant::of([Change::Cap(cap)])).ok()?.price.spills();
@@ -36,6 +37,14 @@ pub fn survey(rebuilder: &Rebuilder, asked: &[Variant], on_build: &(impl Fn() + 
         }
     }
     results
+}
+
+/// A variant without the changes that find nothing to change in this kernel, unless that leaves none.
+fn applicable_part(rebuilder: &Rebuilder, asked: &Variant) -> Variant {
+    let whole = rebuilder.resolve(asked);
+    let mut part = whole.clone();
+    part.changes.retain(|change| !matches!(rebuilder.check(change), Err(VariantError::NothingToChange(_))));
+    if part.changes.is_empty() { whole } else { part }
 }
 
 /// Each change alone, and all call-free ones together.

@@ -46,7 +46,7 @@ struct Operand {
     is_wrapped: bool,
 }
 
-/// The expressions on a line that may have become `operation`, or why none can be rewritten.
+/// The expressions on a line that may have become `operation`, or why they cannot be rewritten.
 pub(super) fn find(
     file: &EditedFile,
     line: u32,
@@ -73,21 +73,31 @@ pub(super) fn find(
         );
     }
 
-    let has_reciprocal = found.iter().any(|expression| expression.function == "rcp");
     let functions: &[&str] = match operation {
         Operation::DivF64 | Operation::DivF32 => &["div", "div_assign"],
-        Operation::RcpF64 | Operation::RcpF32 if has_reciprocal => &["rcp"],
-        // The 1 is a constant with a name.
-        Operation::RcpF64 | Operation::RcpF32 => &["div"],
+        Operation::RcpF64 | Operation::RcpF32 => &["rcp"],
         Operation::SqrtF64 => &["sqrt"],
         Operation::SqrtF32 => &["sqrt", "sqrtf"],
         Operation::RsqrtF64 => &["rsqrt"],
     };
     found.retain(|expression| functions.contains(&expression.function));
-    if found.is_empty() {
-        return Err("it comes from a macro or a math function");
-    }
     Ok(found)
+}
+
+/// Whether a line declares an integer, so that its divisions are most likely of integers too.
+pub(super) fn declares_integer(file: &EditedFile, line: u32) -> bool {
+    let declaration = file.nodes_on(line).into_iter().rfind(|node| node.kind() == "declaration");
+    declaration.and_then(|node| node.child_by_field_name("type")).is_some_and(|kind| {
+        matches!(kind.kind(), "primitive_type" | "sized_type_specifier")
+            && !matches!(file.text_of(kind), "double" | "float")
+    })
+}
+
+/// The lines of the function or lambda around a line.
+pub(super) fn function_around(file: &EditedFile, line: u32) -> Option<(u32, u32)> {
+    let is_function = |node: &Node| matches!(node.kind(), "function_definition" | "lambda_expression");
+    let function = file.nodes_on(line).into_iter().rfind(is_function)?;
+    Some((function.start_position().row as u32 + 1, function.end_position().row as u32 + 1))
 }
 
 fn division(file: &EditedFile, node: Node) -> Option<Arithmetic> {

@@ -75,8 +75,10 @@ impl EditedFile {
         true
     }
 
-    pub fn add_expression(&mut self, expression: Arithmetic, operation: Operation) {
-        self.expressions.entry(expression).or_default().insert(operation);
+    pub fn add_expressions(&mut self, expressions: Vec<Arithmetic>, operation: Operation) {
+        for expression in expressions {
+            self.expressions.entry(expression).or_default().insert(operation);
+        }
     }
 
     pub fn has_edits(&self) -> bool {

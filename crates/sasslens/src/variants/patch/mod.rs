@@ -10,12 +10,15 @@ mod spelling;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Change, Rebuilder, Variant};
+use super::{Change, Operation, Rebuilder, Variant};
 use crate::model::{Frame, FrameId, Function, Location};
 use crate::source::{self, Sources};
 use file::EditedFile;
 pub use header::{CALL_FREE_HEADER, call_free_header};
 use spelling::Framework;
+
+const NOT_WRITTEN_HERE: &str = "none is written on this line. If the compiler moved one here, the patch has it; \
+                                one inside a macro or a math function keeps its call";
 
 /// The edits for one variant each of any number of kernels. It reads sources, and never writes them.
 #[derive(Default)]
@@ -41,6 +44,8 @@ pub struct ManualStep {
 pub struct KernelEdits {
     kernel: String,
     wanted: Vec<WantedEdit>,
+    /// All of the user's lines in the kernel. Empty if the variant changes only some sites.
+    own_lines: BTreeSet<Location>,
 }
 
 struct WantedEdit {
@@ -84,7 +89,12 @@ impl KernelEdits {
                 wanted.push(WantedEdit { change: change.clone(), at: at.cloned(), is_editable, by_hand });
             }
         }
-        Self { kernel: function.label.clone(), wanted }
+        let own = function.frames.all.iter().filter(|frame| !frame.is_library && variant.sites.is_none());
+        Self {
+            kernel: function.label.clone(),
+            wanted,
+            own_lines: own.map(|frame| frame.at.clone()).collect(),
+        }
     }
 }
 
@@ -96,13 +106,25 @@ impl Patch {
 
     /// Like [`Self::add`], for a kernel that is no longer at hand.
     pub fn add_edits(&mut self, edits: KernelEdits, sources: &Sources) {
+        let mut operations = BTreeSet::new();
         for WantedEdit { change, at, is_editable, by_hand } in edits.wanted {
-            let what = match at.as_ref().filter(|_| is_editable).map(|at| self.edit(&change, at, sources)) {
-                Some(Ok(())) => continue,
+            let outcome = at.as_ref().filter(|_| is_editable).map(|at| self.edit(&change, at, sources));
+            if let (Some(_), Change::CallFree(operation)) = (&outcome, &change) {
+                operations.insert(*operation);
+            }
+            let what = match outcome {
+                Some(Ok(true)) => continue,
+                Some(Ok(false)) if edits.own_lines.is_empty() => {
+                    format!("none is written on this line; {by_hand}")
+                }
+                Some(Ok(false)) => NOT_WRITTEN_HERE.into(),
                 Some(Err(obstacle)) => format!("{obstacle}; {by_hand}"),
                 None => by_hand,
             };
             self.manual_steps.push(ManualStep { kernel: edits.kernel.clone(), change, at, what });
+        }
+        for operation in operations {
+            self.edit_whole_functions(&edits.own_lines, operation, sources);
         }
     }
 
@@ -148,20 +170,39 @@ impl Patch {
         self.files.iter().filter(|(_, file)| file.has_edits())
     }
 
-    /// Fails with what stands in the way.
-    fn edit(&mut self, change: &Change, at: &Location, sources: &Sources) -> Result<(), String> {
+    /// Returns false if the line has nothing to edit, and fails with what stands in the way.
+    fn edit(&mut self, change: &Change, at: &Location, sources: &Sources) -> Result<bool, String> {
         let file = self.open(at, sources)?;
         if let Change::CallFree(operation) = *change {
-            for expression in arithmetic::find(file, at.line, operation)? {
-                file.add_expression(expression, operation);
+            let mut found = arithmetic::find(file, at.line, operation)?;
+            if found.is_empty() && matches!(operation, Operation::RcpF64 | Operation::RcpF32) {
+                // The reciprocal's 1 is a constant with a name.
+                found = arithmetic::find(file, at.line, Operation::DivF64)?;
             }
-            return Ok(());
+            let has_any = !found.is_empty();
+            file.add_expressions(found, operation);
+            return Ok(has_any);
         }
         let edit = kernel::edit(file, at.line, change).ok_or("a macro hides the function's attributes")?;
         if file.add_edit(edit) {
-            Ok(())
+            Ok(true)
         } else {
             Err("another instance of the template gets another cap".into())
+        }
+    }
+
+    /// Edits all of these lines' functions. An operation that the compiler hoisted has lost its line, and of two
+    /// that it merged only one has kept it.
+    fn edit_whole_functions(&mut self, lines: &BTreeSet<Location>, operation: Operation, sources: &Sources) {
+        let mut searched = BTreeSet::new();
+        for at in lines {
+            let Ok(file) = self.open(at, sources) else { continue };
+            let Some((first, last)) = arithmetic::function_around(file, at.line) else { continue };
+            if searched.insert((&at.file, first, last)) {
+                let lines = (first..=last).filter(|&line| !arithmetic::declares_integer(file, line));
+                let found = lines.filter_map(|line| arithmetic::find(file, line, operation).ok());
+                file.add_expressions(found.flatten().collect(), operation);
+            }
         }
     }
 
