@@ -1,5 +1,11 @@
 //! `check` on the cases and on everyday edits. Figures are those of `ptxas -v` for the test data.
 
+mod causes;
+mod hazards;
+mod pairing;
+mod released;
+mod updates;
+
 use std::fs;
 
 use crate::auditing::*;

@@ -1,12 +1,8 @@
-//! `diff`, and how it pairs kernels. Baselines stand in for builds whose names would be hard to compile.
+//! `diff`, and that it agrees with `check`.
 
 use crate::auditing::*;
 use crate::common::{list, ok, sasslens};
-use serde_json::{Value, json};
-
-fn diff(arguments: &str) -> Value {
-    ok(&format!("diff {arguments} --format json")).records().remove(0)
-}
+use serde_json::json;
 
 #[test]
 fn growth_and_its_reverse_are_owed_to_the_helper() {
@@ -52,55 +48,57 @@ fn recordings_are_compared_by_time_and_stalls() {
     assert_eq!(one["warnings"], json!(["testdata/mesh.cubin is no recording, so times are not compared"]));
 }
 
-/// Each kernel is a name and its registers.
-fn baseline(kernels: &[(&str, u32)]) -> String {
-    let entry = |(name, registers): &(&str, u32)| {
-        format!("kernel sm_90 {name}\nregisters {registers}\npeak_live 4\n")
-    };
-    format!("sasslens-baseline 1\n{}", kernels.iter().map(entry).collect::<String>())
+#[test]
+fn a_kernel_is_worse_exactly_where_an_audit_has_a_finding_for_it() {
+    let builds = [
+        &["taps8.cubin", "taps33.cubin", "taps35.cubin", "taps40.cubin", "taps40_capped.cubin"][..],
+        &["edits.cubin", "edits_after.cubin"],
+        &["array.cubin", "array_local.cubin"],
+        &["reloads1.cubin", "reloads3.cubin"],
+        &["appended.fatbin", "appended_new.fatbin"],
+        &["smem256.cubin", "smem3300.cubin"],
+        &["roles.fatbin", "roles176.fatbin", "roles_off.fatbin"],
+        &["wgmma.cubin", "wgmma_touch.cubin", "wgmma_rdc.cubin"],
+    ];
+    for alike in builds {
+        for old in alike {
+            let project = Project::with_baseline(&format!("audit/{old}"));
+            for new in alike.iter().filter(|&new| new != old) {
+                let report = project.run_check(&format!("audit/{new}"), "--format json").records().remove(0);
+                let diff = diff(&format!("testdata/audit/{old} testdata/audit/{new}"));
+                let named =
+                    |groups| std::collections::BTreeSet::from_iter(list(groups).iter().flat_map(kernels));
+                assert_eq!(named(&report["findings"]), named(&diff["worse"]), "{old} to {new}");
+            }
+        }
+    }
 }
 
-/// The registers of the pairs that changed, and the counts of the added, the removed and the ambiguous.
-fn pairs(old: &[(&str, u32)], new: &[(&str, u32)]) -> Value {
+#[test]
+fn growth_that_an_audit_tolerates_is_shown_as_such() {
+    let sides = "testdata/audit/taps35.cubin testdata/audit/taps40.cubin";
+    assert_eq!(kernels(&diff(sides)["tolerated"][0]), ["v1::blur", "v1::darken", "v1::sharpen"]);
+    ok(&format!("diff {sides}")).line_with("0 worse, 0 better, 3 within tolerance, 1 the same");
+}
+
+#[test]
+fn whichever_figure_got_worse_is_shown() {
+    let reloads = ok("diff testdata/audit/reloads1.cubin testdata/audit/reloads3.cubin");
+    assert!(reloads.line_with("norm").contains("256 → 376 B"));
+
     let project = Project::new();
-    project.write("old", baseline(old));
-    project.write("new", baseline(new));
-    let diff = project.run("diff old new --format json").records().remove(0);
-    let changed =
-        list(&diff["worse"]).iter().chain(list(&diff["better"])).flat_map(|shift| list(&shift["kernels"]));
-    let mut changed: Vec<_> = changed.map(|kernel| change(kernel, "registers")).collect();
-    changed.sort_by_key(|(old, _)| old.as_u64());
-    let counts = ["added", "removed", "ambiguous"].map(|key| list(&diff["pairing"][key]).len());
-    json!([changed, counts])
+    project.write("old", baseline_of(&[("k", 32)]));
+    project.write("new", baseline_of(&[("k", 32)]) + "shared_spills 57\n");
+    let shared = project.run("diff old new");
+    assert!(shared.line_with("worse  ").contains("shared spills") && shared.stdout.contains("0 → 57"));
 }
 
 #[test]
-fn names_are_paired_only_on_evidence() {
-    let [first, second, third] = ["run<f::{lambda()#1}>", "run<f::{lambda()#2}>", "run<f::{lambda()#3}>"];
-    let old = [(first, 10), (second, 20)];
-    assert_eq!(pairs(&old, &[(first, 11), (second, 21)]), json!([[[10, 11], [20, 21]], [0, 0, 0]]));
-    assert_eq!(pairs(&old, &[(first, 50), (second, 10), (third, 30)]), json!([[[20, 30]], [1, 0, 0]]));
-    assert_eq!(pairs(&old, &[(first, 20)]), json!([[], [0, 1, 0]]));
-    assert_eq!(pairs(&old, &[(first, 11), (second, 21), (third, 31)]), json!([[], [0, 0, 1]]));
-
-    let namespaces =
-        pairs(&[("v1::a::run", 10), ("v1::b::run", 20)], &[("v2::a::run", 20), ("v2::b::run", 10)]);
-    assert_eq!(namespaces, json!([[[10, 20], [20, 10]], [0, 0, 0]]));
-    let argument = pairs(&[("k<int>", 10), ("k<float>", 20)], &[("k<int, 4>", 11), ("k<float, 4>", 21)]);
-    assert_eq!(argument, json!([[[10, 11], [20, 21]], [0, 0, 0]]));
-    assert_eq!(pairs(&[("k<128>", 10)], &[("k<256>", 20)]), json!([[], [0, 0, 1]]));
-    assert_eq!(pairs(&[("copy", 10)], &[("copy", 10), ("copy", 40)]), json!([[[10, 40]], [0, 0, 0]]));
-}
-
-#[test]
-fn a_kernel_that_may_be_a_worse_old_one_is_not_judged() {
-    let project = Project::with_baseline("audit/taps8.cubin");
-    project.write("baseline", project.read("baseline").replace("v1::blur", "v1::soften"));
-    assert_eq!(
-        project.check("audit/taps8.cubin", "", 0)["pairing"]["renamed"][0]["old"]["name"],
-        "v1::soften"
-    );
-    let report = project.check("audit/taps40.cubin", "", 2);
-    assert_eq!(report["pairing"]["ambiguous"][0]["old"][0]["name"], "v1::soften");
-    assert_eq!(kernels(&report["unjudged"][0]), ["v1::blur"]);
+fn fewer_registers_bought_with_local_memory_are_a_trade() {
+    let sides = "testdata/audit/array.cubin testdata/audit/array_local.cubin";
+    let json = diff(sides);
+    assert_eq!((&json["worse"][0]["is_trade"], list(&json["better"]).len()), (&json!(true), 0));
+    let text = ok(&format!("diff {sides}"));
+    assert!(text.line_with("traded").contains("local array"));
+    assert!(text.line_with("47 → 16").contains("0 → 160 B"));
 }

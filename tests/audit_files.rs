@@ -27,7 +27,9 @@ fn files_of_version_1_are_read() {
     assert_eq!(summary(&verdict[0]), expected);
     assert_eq!(summary(&verdict[1]), json!([["registers", ["prints"]], ["debug-call", ["prints"]]]));
     assert_eq!(verdict[0][0]["kernels"][0]["changes"][0]["budget"], 24);
-    assert_eq!(Snapshot::parse("v1", BASELINE).unwrap().to_string(), BASELINE);
+    let migrated = BASELINE.replace("baseline 1", "baseline 2").replace("at_peak", "holds");
+    assert_eq!(Snapshot::parse("v1", BASELINE).unwrap().to_string(), migrated);
+    assert_eq!(self::verdict(CONFIG, &migrated), verdict);
 }
 
 #[test]
@@ -61,6 +63,7 @@ fn mistakes_in_a_configuration_are_pointed_at() {
         ("[[budget]]\nkernel = '*blur'\nregisters = 8", 2, "not a regular expression"),
         ("[[budget]]\narch = 'hopper'\nregisters = 8", 2, "like sm_90"),
         ("\n[[waiver]]\nrule = 'spills'", 2, "gives no reason"),
+        ("[[pair]]\nold = 'blur'", 1, "add `new"),
         ("version = 2\nnovel = 1", 1, "upgrade"),
         ("[rules\n", 1, "not valid TOML"),
     ] {
@@ -73,7 +76,11 @@ fn mistakes_in_a_configuration_are_pointed_at() {
 fn mistakes_in_a_baseline_are_pointed_at() {
     let project = Project::new();
     for (from, to, advice) in [
-        ("sasslens-baseline 1", "sasslens-baseline 2", "baseline:2: this sasslens reads only version 1"),
+        (
+            "sasslens-baseline 1",
+            "sasslens-baseline 3",
+            "baseline:2: this sasslens reads only versions 1 to 2",
+        ),
         ("sasslens-baseline 1", "", "not a baseline"),
         ("  peak_live", "  peak_life", "did you mean `peak_live`?"),
         ("  registers 8", "  registers 8.5", "not a whole number"),
@@ -180,9 +187,11 @@ proptest! {
             text.chars().take(at).chain(added.chars()).chain(text.chars().skip(at + removed)).collect()
         };
         _ = Config::parse("config", &edited(CONFIG));
-        if let Ok(snapshot) = Snapshot::parse("baseline", &edited(BASELINE)) {
-            let text = snapshot.to_string();
-            prop_assert_eq!(Snapshot::parse("again", &text).unwrap().to_string(), text);
+        for baseline in [BASELINE, include_str!("../testdata/audit/v2.baseline")] {
+            if let Ok(snapshot) = Snapshot::parse("baseline", &edited(baseline)) {
+                let text = snapshot.to_string();
+                prop_assert_eq!(Snapshot::parse("again", &text).unwrap().to_string(), text);
+            }
         }
     }
 }

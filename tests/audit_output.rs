@@ -72,6 +72,55 @@ fn names_stay_text_and_markdown_stays_short() {
     assert!(output("markdown").len() < 65_536 && output("markdown").contains("| `<b>& [2J\\|'@all"));
 }
 
+#[test]
+fn sarif_suits_github() {
+    let runs = varied_runs("sarif");
+    let results: Vec<Value> = runs.iter().flat_map(|run| list(&sarif(run)["results"]).to_vec()).collect();
+    assert!(results.len() > 20);
+    for result in results {
+        assert!(
+            result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].is_string(),
+            "{result}"
+        );
+        assert!(
+            result["suppressions"].is_null()
+                && result["partialFingerprints"]["primaryLocationLineHash"].is_null()
+        );
+    }
+
+    let project = regressed();
+    project.configure("[[waiver]]\nrule = ['registers', 'peak-live', 'occupancy']\nreason = 'planned'");
+    let run = sarif(&project.run_check("audit/taps40.cubin", "--format sarif"));
+    assert_eq!(list(&run["results"]).len(), 0, "a waived result would be an open alert");
+    assert!(run["invocations"][0]["toolExecutionNotifications"].to_string().contains("planned"));
+}
+
+#[test]
+fn a_result_has_a_file_even_with_no_lines_and_an_input_from_elsewhere() {
+    let project = Project::new();
+
+    let run = sarif(&project.run_check("producers/no_lines.cubin", "--format sarif"));
+    let uri = &run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"];
+    assert!(uri.as_str().unwrap().ends_with("no_lines.cubin"), "{run}");
+}
+
+#[test]
+fn github_gets_the_ten_gravest_of_each_level_and_a_count_of_the_rest() {
+    let project = Project::new();
+    let flags = format!(
+        "{} {} -D warnings --format",
+        testdata("audit/wgmma_touch.cubin").display(),
+        testdata("calls.cubin").display()
+    );
+    let errors =
+        list(&project.run_check("causes.cubin", &format!("{flags} json")).records()[0]["findings"]).len();
+    let run = project.run_check("causes.cubin", &format!("{flags} github"));
+    assert!(run.stdout.lines().next().unwrap().contains("serialised-wgmma"));
+    assert_eq!(run.stdout.lines().filter(|line| line.starts_with("::error")).count(), 10);
+    let warnings = run.stdout.lines().filter(|line| line.starts_with("::warning")).count();
+    assert!(run.line_with("::notice").contains(&format!("{} more errors not shown", errors - warnings - 10)));
+}
+
 /// Everything that a report can hold.
 fn varied_runs(format: &str) -> Vec<Run> {
     let (plain, configured) = (Project::new(), Project::new());

@@ -8,6 +8,8 @@ on:
 
 permissions:
   contents: read
+  # For the upload. In a private repository it also reads this workflow's run.
+  actions: read
   security-events: write
 
 jobs:

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::common::{Run, command, list, testdata};
+use crate::common::{Run, command, list, ok, testdata};
 
 pub struct Project(tempfile::TempDir);
 
@@ -61,6 +61,20 @@ impl Project {
         assert_eq!(run.code, Some(code), "{}{}", run.stdout, run.stderr);
         run.records().pop().unwrap_or_else(|| panic!("no report: {}", run.stderr))
     }
+}
+
+/// The JSON of a comparison, with paths from the repository's root.
+#[track_caller]
+pub fn diff(arguments: &str) -> Value {
+    ok(&format!("diff {arguments} --format json")).records().remove(0)
+}
+
+/// Stands in for a build whose names would be hard to compile. Each kernel is a name and its registers.
+pub fn baseline_of(kernels: &[(impl AsRef<str>, u32)]) -> String {
+    let entries = kernels.iter().map(|(name, registers)| {
+        format!("kernel sm_90 {}\nregisters {registers}\npeak_live 4\n", name.as_ref())
+    });
+    format!("sasslens-baseline 1\n{}", entries.collect::<String>())
 }
 
 pub fn rules(report: &Value) -> Vec<&str> {

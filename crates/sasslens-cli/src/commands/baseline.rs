@@ -1,11 +1,14 @@
 //! `sasslens baseline`: what each kernel costs today, for `check` to hold later builds to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::render::words::counted;
 use sasslens::Error;
 use sasslens::audit::Snapshot;
+use sasslens::program::Program;
+use sasslens::wording::some_of;
 
+use super::criteria::{BaselineLock, refusal};
 use super::output::{self, Output};
 use super::selection::{INPUT_HELP, Selection};
 
@@ -14,7 +17,8 @@ Examples:
   sasslens baseline build/app -o registers.baseline     then commit the file
   sasslens check build/app --baseline registers.baseline
 
-This accepts whatever the build costs. `check --ratchet` only ever lowers a baseline.";
+This accepts whatever the build costs. With -k or --arch it updates only those kernels of the file.
+`check --ratchet` only ever lowers a baseline.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -36,13 +40,45 @@ pub fn run(args: &Args) -> Result<(), Error> {
                 "{damage}\nno baseline was written, since it would lack kernels"
             )));
         }
-        args.output.write(|out| write!(out, "{snapshot}"))?;
-        if let count @ 1.. = snapshot.incomplete_count() {
-            let kernels = counted(count, "kernel");
-            output::warning(format!(
-                "figures of {kernels} are unknown, so `check` cannot judge their growth"
-            ));
+        match &args.output.output {
+            Some(file) if file.is_file() || !file.exists() => update(file, &snapshot, program)?,
+            _ => args.output.write(|out| write!(out, "{snapshot}"))?,
         }
+        warn_about(&snapshot);
         Ok(())
     })
+}
+
+/// Keeps what `file` says of the kernels that were not selected, and of how kernels are launched.
+fn update(file: &Path, build: &Snapshot, program: &Program) -> Result<(), Error> {
+    let _lock = BaselineLock::take(file)?;
+    let options = &program.options;
+    let is_partial = options.kernels.is_some() || !options.archs.is_empty() || !program.recordings.is_empty();
+    let existing = match Snapshot::is_baseline(file).then(|| Snapshot::read(file)) {
+        Some(Ok(existing)) => existing,
+        Some(Err(error)) if is_partial => return Err(refusal(error)),
+        // Writing it again in full is the way out of a merge conflict.
+        Some(Err(_)) | None => Snapshot::default(),
+    };
+    let updated = existing.updated(build, program);
+    output::write_to(Some(file), |out| write!(out, "{}", updated.baseline))?;
+    if !updated.dropped.is_empty() {
+        let (count, names) = (counted(updated.dropped.len(), "kernel"), some_of(&updated.dropped, 3));
+        output::warning(format!("{} no longer has {count} that the input lacks: {names}", file.display()));
+    }
+    Ok(())
+}
+
+fn warn_about(snapshot: &Snapshot) {
+    if let count @ 1.. = snapshot.incomplete_count() {
+        let kernels = counted(count, "kernel");
+        output::warning(format!("figures of {kernels} are unknown, so `check` cannot judge their growth"));
+    }
+    let copies = snapshot.differing_copies();
+    if !copies.is_empty() {
+        output::warning(format!(
+            "the input has differing copies of {}, perhaps from a stale build; a build with fewer copies is held to the cheapest",
+            some_of(copies, 3)
+        ));
+    }
 }

@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use crate::render::page::Page;
 use crate::render::{audit as render, json};
 use sasslens::Error;
-use sasslens::audit::{Level, Report, Rule, Verdict};
+use sasslens::audit::{Level, Report, Rule, StatedPair, Verdict};
 
 use super::CANNOT_ANSWER;
-use super::criteria::Criteria;
+use super::criteria::{BaselineLock, Criteria, stated_pair};
 use super::output::{self, Output};
 use super::selection::{INPUT_HELP, Selection, folder};
 
@@ -31,9 +31,13 @@ pub struct Args {
     /// What `sasslens baseline` wrote [default: the one that the configuration names]
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Budgets, levels and waivers [default: the nearest sasslens.toml in this repository]
+    /// Budgets, levels, waivers and pairs [default: the nearest sasslens.toml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// The baseline's kernel OLD is now called NEW; may be repeated
+    #[arg(long, value_name = "OLD=NEW", value_parser = stated_pair)]
+    pair: Vec<StatedPair>,
+
     /// If the audit passes, lower the baseline to this build's figures
     #[arg(long)]
     ratchet: bool,
@@ -54,7 +58,7 @@ pub struct Args {
     /// Also write the report to a file in another format; may be repeated
     #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
     also: Vec<(Format, PathBuf)>,
-    /// Paths in findings start here [default: the nearest folder with a .git, or the working directory]
+    /// Paths in findings start here [default: the nearest folder with a .git, or else with sasslens.toml]
     #[arg(long, value_name = "DIR", value_parser = folder)]
     repository: Option<PathBuf>,
     #[command(flatten)]
@@ -80,15 +84,24 @@ enum Denied {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Error> {
-    let criteria = args.criteria()?;
+    let mut criteria = args.criteria()?;
+    let _lock = match args.baseline.as_ref().or(criteria.config.baseline.as_ref()) {
+        Some(file) if args.ratchet && file.is_file() => Some(BaselineLock::take(file)?),
+        None if args.ratchet => {
+            return Err(Error::new("--ratchet needs a baseline; name one with --baseline"));
+        }
+        _ => None,
+    };
+    criteria.read_baseline(args.baseline.as_deref())?;
     let audit = criteria.audit();
-    if args.ratchet && audit.baseline.is_none() {
-        return Err(Error::new("--ratchet needs a baseline; name one with --baseline"));
-    }
+
     let read: Vec<PathBuf> = args.inputs.iter().cloned().chain(criteria.files()).collect();
     args.output.spare(&read)?;
     output::refuse_repeats(args.output.output.iter().chain(args.also.iter().map(|(_, path)| path)))?;
-    args.also.iter().try_for_each(|(_, path)| output::spare(path, &read))?;
+    for (_, path) in &args.also {
+        output::spare(path, &read)?;
+    }
+
     let (mut report, tightened) =
         args.selection.with_program(&args.inputs, |program| match args.ratchet {
             true => audit.check_and_tighten(program),
@@ -112,9 +125,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
 impl Args {
     /// Flags override the file, and the stricter flag wins.
     fn criteria(&self) -> Result<Criteria, Error> {
-        let mut criteria = Criteria::read(self.config.as_deref(), self.baseline.as_deref())?;
+        let mut criteria = Criteria::without_baseline(self.config.as_deref())?;
         criteria.repository = self.repository.clone().unwrap_or(criteria.repository);
         let config = &mut criteria.config;
+        config.pairs.splice(..0, self.pair.iter().cloned());
         config.levels.extend(self.allow.iter().map(|&rule| (rule, Level::Allow)));
         config.levels.extend(self.warn.iter().map(|&rule| (rule, Level::Warn)));
         for denied in &self.deny {
@@ -128,10 +142,10 @@ impl Args {
 
     fn write(&self, report: &Report) -> Result<(), Error> {
         for (format, path) in &self.also {
-            let bytes = self.rendered(*format, report, Page::new(None, false));
+            let bytes = self.rendered(*format, report, false);
             output::write_to(Some(path), |out| out.write_all(&bytes))?;
         }
-        self.output.write_all([self.rendered(self.format, report, self.output.page())])?;
+        self.output.write_all([self.rendered(self.format, report, true)])?;
         // A log that only shows an exit code leaves its reader guessing.
         if self.output.output.is_some() && report.verdict != Verdict::Passed {
             let mut page = Page::new(None, false);
@@ -141,12 +155,13 @@ impl Args {
         Ok(())
     }
 
-    fn rendered(&self, format: Format, report: &Report, mut page: Page) -> Vec<u8> {
+    /// Only the main output may be for a terminal.
+    fn rendered(&self, format: Format, report: &Report, is_main: bool) -> Vec<u8> {
         match format {
-            Format::Text => {
-                render::diagnostics(&mut page, report, self.all);
-                page.text().into()
+            Format::Text if is_main => {
+                render::diagnostics(&self.output.page(), self.output.is_colored(), report, self.all).into()
             }
+            Format::Text => render::diagnostics(&Page::new(None, false), false, report, self.all).into(),
             Format::Json => json::line(report),
             Format::Sarif => render::sarif(report).into(),
             Format::Github => render::github(report).into(),
@@ -167,6 +182,6 @@ fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
 }
 
 fn rule_list() -> String {
-    let row = |rule: Rule| format!("  {rule:15} {:6}{}\n", rule.level().word(), rule.summary());
+    let row = |rule: Rule| format!("  {rule:16} {:6}{}\n", rule.level().word(), rule.summary());
     format!("Rules, with their default levels:\n{}", Rule::ALL.map(row).concat())
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use crate::render::{audit as render, json};
 use sasslens::Error;
-use sasslens::audit::{Diff, Side, Snapshot};
+use sasslens::audit::{Diff, Side, Snapshot, StatedPair};
 use sasslens::program::Program;
 
-use super::criteria::repository;
+use super::criteria::{Criteria, refusal, stated_pair};
 use super::output::{self, Output};
 use super::selection::{INPUT_HELP, Selection};
 
@@ -18,7 +18,7 @@ Examples:
   sasslens diff registers.baseline build/app --format markdown
   sasslens diff before.capture after.capture
 
-It exits with 0 whatever changed. `check` is the command that fails.";
+A kernel is worse where `check` would find a regression, but `diff` exits with 0 whatever changed.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -27,6 +27,14 @@ pub struct Args {
     old: PathBuf,
     /// Any of the same
     new: PathBuf,
+    /// The old kernel OLD is now called NEW; may be repeated
+    #[arg(long, value_name = "OLD=NEW", value_parser = stated_pair)]
+    pair: Vec<StatedPair>,
+
+    /// Tolerances, block sizes and pairs, as for `check` [default: the nearest sasslens.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
     /// Rows for what got worse; what got better has half as many
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
     top: u32,
@@ -49,6 +57,8 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<(), Error> {
+    let mut criteria = Criteria::without_baseline(args.config.as_deref())?;
+    criteria.config.pairs.splice(..0, args.pair.iter().cloned());
     args.output.spare(&[args.old.clone(), args.new.clone()])?;
     let open = |path: &PathBuf| {
         let open = || args.selection.open(std::slice::from_ref(path), args.selection.options());
@@ -58,7 +68,13 @@ pub fn run(args: &Args) -> Result<(), Error> {
     let old = side(&args.old, old_program.as_ref())?;
     let new_program = open(&args.new)?;
     let new = side(&args.new, new_program.as_ref())?;
-    let diff = Diff::between(&old, &new, &args.selection.options(), &repository())?;
+    let diff = Diff::between(&old, &new, &args.selection.options(), &criteria.config, &criteria.repository)
+        .map_err(refusal)?;
+    if let Some(idle) = args.pair.iter().find(|pair| diff.idle_pairs.contains(&pair.to_string())) {
+        return Err(Error::new(format!(
+            "--pair {idle} pairs no kernels; `sasslens summary` lists the names on each side"
+        )));
+    }
 
     let programs = || old_program.iter().chain(&new_program);
     programs().flat_map(Program::warnings).collect::<BTreeSet<_>>().iter().for_each(output::warning);
@@ -79,6 +95,9 @@ pub fn run(args: &Args) -> Result<(), Error> {
 }
 
 fn side<'a>(path: &Path, program: Option<&'a Program>) -> Result<Side<'a>, Error> {
-    let snapshot = program.map_or_else(|| Snapshot::read(path), Snapshot::of)?;
+    let snapshot = match program {
+        Some(program) => Snapshot::of(program)?,
+        None => Snapshot::read(path).map_err(refusal)?,
+    };
     Ok(Side { name: path.display().to_string(), snapshot, program })
 }

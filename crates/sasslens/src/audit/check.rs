@@ -6,191 +6,232 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::case::Violation;
+use super::cause::{Cause, CauseWords};
+use super::config::{Config, Scope};
+use super::envelope::Envelope;
 use super::judge::{Judged, Past, judge};
-use super::pairing::{self, Archs, Pairs};
+use super::pairing::{self, Archs, KernelName, Pairing, Pairs};
 use super::places::Locator;
-use super::rules::Violation;
-use super::*;
+use super::report::{AssumedBlock, Finding, Report, Unjudged, Verdict};
+use super::rule::{Level, Rule};
+use super::snapshot::Snapshot;
+use super::{compiler, findings, ratchet};
 use crate::error::Result;
 use crate::program::Program;
 use crate::summary::SCHEMA;
+use crate::wording;
 
 /// What a program is judged by.
 #[derive(Clone, Copy)]
 pub struct Audit<'a> {
+    /// Levels, budgets, tolerances, waivers and pairs.
     pub config: &'a Config,
     /// With the file that it was read from.
     pub baseline: Option<(&'a Snapshot, &'a Path)>,
     /// Paths in findings start here.
     pub repository: &'a Path,
+    /// What the report calls the cause of a call. No verdict, waiver or fingerprint depends on it.
+    pub words: CauseWords,
 }
 
 impl<'a> Audit<'a> {
     /// With no baseline, and paths from the working directory.
     pub fn new(config: &'a Config) -> Self {
-        Self { config, baseline: None, repository: Path::new(".") }
+        Self { config, baseline: None, repository: Path::new("."), words: wording::cause }
     }
 
+    /// Judges the selected functions.
     pub fn check(&self, program: &Program) -> Result<Report> {
-        Ok(self.run(program, false)?.0)
+        Ok(self.judge(&Snapshot::of(program)?, program))
+    }
+
+    /// Like [`Self::check`], for a caller that has the program's snapshot already.
+    pub fn judge(&self, build: &Snapshot, program: &Program) -> Report {
+        self.run(build, program, false).0
     }
 
     /// Also returns the baseline lowered to this build's figures, if there is one and the audit passed.
     pub fn check_and_tighten(&self, program: &Program) -> Result<(Report, Option<Snapshot>)> {
-        self.run(program, true)
+        Ok(self.run(&Snapshot::of(program)?, program, true))
     }
 
-    fn run(&self, program: &Program, tightens: bool) -> Result<(Report, Option<Snapshot>)> {
-        let build = Snapshot::of(program)?;
-        let pairs = self.baseline.map(|(baseline, _)| {
-            let (old, new) = (baseline.selected(&program.options, &build), build.kernels.iter().collect());
-            let mut pairs = pairing::pair(old, new, Archs::Same);
-            let pattern = program.options.kernels.as_ref();
-            // A recording holds only the kernels that ran.
-            pairs
-                .removed
-                .retain(|old| program.recordings.is_empty() && pattern.is_none_or(|it| old.matches(it)));
-            pairs
-        });
-        let judged = self.judge_all(&build, pairs.as_ref(), program.options.spike);
-        let report = self.report(program, &build, pairs.as_ref(), &judged);
-        let tighten = |((baseline, _), pairs): ((&Snapshot, _), &Pairs)| {
-            let added = judged[pairs.paired.len()..][..pairs.added.len()].iter();
-            let is_clean = |each: &&Judged| each.breaches.is_empty();
-            ratchet::tighten(
-                baseline,
-                &build,
-                pairs,
-                &added.filter(is_clean).map(|each| each.kernel).collect::<Vec<_>>(),
-            )
+    fn run(&self, build: &Snapshot, program: &Program, tightens: bool) -> (Report, Option<Snapshot>) {
+        let pairs = self.baseline.map(|(baseline, _)| self.pair(baseline, build, program));
+        let ambiguous = pairs.iter().flat_map(|pairs| &pairs.ambiguous);
+        let envelopes: Vec<Envelope> = ambiguous.filter_map(|(old, _)| Envelope::of(old)).collect();
+        let judged = self.judge_all(build, pairs.as_ref(), &envelopes, program.options.spike);
+
+        let report =
+            Reporter { audit: self, program, build, pairs: pairs.as_ref(), judged: &judged }.report();
+        let tightened = match self.baseline {
+            Some((baseline, _)) if tightens && report.verdict == Verdict::Passed => {
+                Some(ratchet::tighten(baseline, build, &judged))
+            }
+            _ => None,
         };
-        let may_tighten = tightens && report.verdict == Verdict::Passed;
-        Ok((report, self.baseline.zip(pairs.as_ref()).filter(|_| may_tighten).map(tighten)))
+        (report, tightened)
     }
 
-    /// The paired kernels, then the added, the ambiguous and the removed.
-    fn judge_all<'k>(&self, build: &'k Snapshot, pairs: Option<&'k Pairs>, spike: u16) -> Vec<Judged<'k>>
+    fn pair<'k>(&self, baseline: &'k Snapshot, build: &'k Snapshot, program: &Program) -> Pairs<'k> {
+        let (old, new) = (baseline.selected(&program.options, build), build.kernels.iter().collect());
+        let mut pairs = pairing::pair(old, new, &self.config.pairs, Archs::Same);
+        pairs.removed.retain(|old| Snapshot::is_expected(old, program));
+        pairs
+    }
+
+    /// `envelopes` are those of the ambiguous groups, in their order.
+    fn judge_all<'k>(
+        &self,
+        build: &'k Snapshot,
+        pairs: Option<&Pairs<'k>>,
+        envelopes: &'k [Envelope],
+        spike: u16,
+    ) -> Vec<Judged<'k>>
     where
         'a: 'k,
     {
-        let cases: Vec<_> = match pairs {
-            None => build.kernels.iter().map(|new| (new, Past::NoBaseline)).collect(),
-            Some(Pairs { paired, added, ambiguous, .. }) => {
-                let ambiguous =
-                    ambiguous.iter().flat_map(|(old, new)| new.iter().map(|&new| (new, Past::AnyOf(old))));
-                let paired = paired.iter().map(|&(old, new)| (new, Past::Paired(old)));
-                paired.chain(added.iter().map(|&new| (new, Past::Added))).chain(ambiguous).collect()
+        let mut cases = Vec::new();
+        match pairs {
+            None => cases.extend(build.kernels.iter().map(|new| (new, Past::NoBaseline))),
+            Some(pairs) => {
+                cases.extend(pairs.paired.iter().map(|&(old, new)| (new, Past::Paired(old))));
+                cases.extend(pairs.added.iter().map(|&new| (new, Past::Added)));
+                for ((_, group), envelope) in pairs.ambiguous.iter().zip(envelopes) {
+                    cases.extend(group.iter().map(|&new| (new, Past::AnyOf(envelope))));
+                }
             }
-        };
+        }
         let mut judged: Vec<Judged> =
             cases.into_par_iter().map(|(new, past)| judge(new, past, self.config, spike)).collect();
-        let minds_removed = self.config.level(Rule::RemovedKernel) != Level::Allow;
-        for old in pairs.iter().filter(|_| minds_removed).flat_map(|pairs| &pairs.removed) {
-            let mut removed = Judged::clean(old);
-            removed.add(
-                Rule::RemovedKernel,
-                Violation::plain("these kernels of the baseline are gone"),
-                self.config,
-            );
-            judged.push(removed);
+
+        if self.config.level(Rule::RemovedKernel) != Level::Allow {
+            for old in pairs.iter().flat_map(|pairs| &pairs.removed) {
+                let mut removed = Judged::new(old, Past::NoBaseline);
+                removed.add(
+                    Rule::RemovedKernel,
+                    Violation::plain("these kernels of the baseline are gone"),
+                    self.config,
+                );
+                judged.push(removed);
+            }
         }
         judged
     }
+}
 
-    fn report(
-        &self,
-        program: &Program,
-        build: &Snapshot,
-        pairs: Option<&Pairs>,
-        judged: &[Judged],
-    ) -> Report {
-        let mut all = findings::by_cause(judged, self.config);
-        all.extend(self.unused_entries(program, build, judged));
-        all.sort_by_key(|finding| (Reverse(finding.level), finding.rule, Reverse(finding.kernels.len())));
-        findings::add_fingerprints(&mut all);
-        let locator = Locator::new(program, self.repository);
-        for finding in &mut all {
-            let places = finding.cause.iter_mut().flat_map(Cause::places);
-            places.chain(&mut finding.place).for_each(|place| locator.locate(place));
-        }
+/// Turns the judgements of single kernels into a report.
+struct Reporter<'a> {
+    audit: &'a Audit<'a>,
+    program: &'a Program,
+    build: &'a Snapshot,
+    pairs: Option<&'a Pairs<'a>>,
+    judged: &'a [Judged<'a>],
+}
+
+impl Reporter<'_> {
+    fn report(&self) -> Report {
+        let Audit { config, baseline, repository, .. } = *self.audit;
+        let locator = Locator::new(self.program, repository);
         let (waived, findings): (Vec<_>, Vec<_>) =
-            all.into_iter().partition(|finding| finding.waiver.is_some());
+            self.findings(&locator).into_iter().partition(|each| each.waiver.is_some());
+        let mut unjudged = self.unjudged_inputs();
+        unjudged.extend(findings::unjudged(self.judged));
+        let verdict = if !unjudged.is_empty() {
+            Verdict::Unjudged
+        } else if findings.iter().any(|finding| finding.level == Level::Deny) {
+            Verdict::Failed
+        } else {
+            Verdict::Passed
+        };
 
-        let mut unjudged = self.unjudged_as_a_whole(program, build, pairs);
-        unjudged.extend(findings::gaps(judged));
-        let baseline = self.baseline.map(|(_, file)| file.display().to_string());
-        let input = build.kernels.first().and_then(|kernel| Some(&kernel.seen.as_ref()?.origin));
-        let mut anchors = baseline.iter().chain(&self.config.file).chain(input);
+        let baseline_file = baseline.map(|(_, file)| file.display().to_string());
+        let input = self.build.kernels.iter().find_map(|kernel| Some(&kernel.observed.as_ref()?.origin));
+        let anchors = || baseline_file.iter().chain(&config.file).chain(input);
         Report {
             schema: SCHEMA,
-            verdict: match findings.iter().any(|finding| finding.level == Level::Deny) {
-                _ if !unjudged.is_empty() => Verdict::Unjudged,
-                true => Verdict::Failed,
-                false => Verdict::Passed,
-            },
-            anchor: anchors.find_map(|file| locator.relative(Path::new(file))),
-            config: self.config.file.clone(),
-            baseline,
+            verdict,
+            anchor: anchors().find_map(|file| locator.relative(Path::new(file))),
+            config: config.file.clone(),
+            baseline: baseline_file,
             findings,
             waived,
             unjudged,
-            pairing: pairs.map(Pairs::outline),
-            notes: self.baseline.map(|(old, _)| build.compiler_changes(old)).unwrap_or_default(),
-            kernels: build.kernels.iter().map(KernelName::of).collect(),
-            debts: judged.iter().filter(|each| each.has_debt).count(),
-            improved: judged.iter().filter(|each| each.has_improved).count(),
+            pairing: self.pairs.map(Pairing::of),
+            notes: baseline
+                .map(|(old, _)| compiler::changes(&old.compilers, &self.build.compilers))
+                .unwrap_or_default(),
+            assumed_block: AssumedBlock::among(self.judged.iter().map(|each| each.assumed_block)),
+            kernels: self.build.kernels.iter().map(KernelName::of).collect(),
+            debts: self.judged.iter().filter(|each| each.has_debt).count(),
+            improved: self.judged.iter().filter(|each| ratchet::has_improved(each)).count(),
         }
     }
 
-    /// An entry is not called unused when the audit looked at only a part of what it is for.
-    fn unused_entries(&self, program: &Program, build: &Snapshot, judged: &[Judged]) -> Vec<Finding> {
-        let (config, options) = (self.config, &program.options);
-        let is_in_view = |scope: &config::Scope| {
-            let has_archs =
-                !scope.archs.is_empty() && scope.archs.iter().all(|&arch| options.wants_arch(arch));
-            options.kernels.is_none()
-                && program.recordings.is_empty()
-                && (options.archs.is_empty() || has_archs)
-        };
-        let used: BTreeSet<usize> =
-            judged.iter().flat_map(|each| each.used_waivers.iter().copied()).collect();
-        let is_evaluated = |rule: &Rule| {
-            config.level(*rule) != Level::Allow && !matches!(rule, Rule::HotSpill | Rule::HotCall)
-        };
-        let budgets = config.budgets.iter().map(|budget| &budget.scope);
-        let budgets = budgets
-            .filter(|scope| !build.kernels.iter().any(|kernel| scope.covers(kernel)))
-            .map(|scope| (Rule::UnusedBudget, "this budget matches no kernel", scope));
-        let waivers = config.waivers.iter().enumerate();
-        let waivers = waivers
-            .filter(|(position, waiver)| !used.contains(position) && waiver.rules.iter().any(is_evaluated))
-            .map(|(_, waiver)| (Rule::UnusedWaiver, "this waiver excuses nothing", &waiver.scope));
-        budgets
-            .chain(waivers)
-            .filter(|(rule, _, scope)| is_evaluated(rule) && is_in_view(scope))
-            .map(|(rule, message, scope)| findings::in_config(rule, message, &scope.written_at, config))
-            .collect()
+    /// The gravest first.
+    fn findings(&self, locator: &Locator) -> Vec<Finding> {
+        let mut all = findings::by_cause(self.judged, self.audit.config, self.audit.words);
+        all.extend(self.unused_entries());
+        all.sort_by_key(|finding| (Reverse(finding.level), finding.rule, Reverse(finding.kernels.len())));
+        findings::number_fingerprints(&mut all);
+        for finding in &mut all {
+            for place in finding.cause.iter_mut().flat_map(Cause::places).chain(&mut finding.place) {
+                locator.locate(place);
+            }
+        }
+        all
     }
 
-    fn unjudged_as_a_whole(
-        &self,
-        program: &Program,
-        build: &Snapshot,
-        pairs: Option<&Pairs>,
-    ) -> Vec<Unjudged> {
-        let whole = |reason: String, help: &str| Unjudged {
-            rules: Vec::new(),
-            reason,
-            help: help.into(),
-            kernels: Vec::new(),
+    /// Budgets that match no kernel, and waivers that excuse nothing.
+    fn unused_entries(&self) -> Vec<Finding> {
+        let config = self.audit.config;
+        let mut unused = Vec::new();
+        let mut report = |rule, message, scope: &Scope| {
+            if config.level(rule) != Level::Allow && self.saw_all_of(scope) {
+                unused.push(findings::in_config(rule, message, &scope.written_at, config));
+            }
         };
-        let damaged = program.damaged().into_iter();
-        let mut all: Vec<_> =
-            damaged.map(|damage| whole(damage, "the kernels in it were not checked")).collect();
-        if let Some((baseline, file)) = self.baseline.filter(|_| pairs.is_some_and(Pairs::is_empty)) {
+        for budget in &config.budgets {
+            if !self.build.kernels.iter().any(|kernel| budget.scope.covers(kernel)) {
+                report(Rule::UnusedBudget, "this budget matches no kernel", &budget.scope);
+            }
+        }
+        let used: BTreeSet<&usize> = self.judged.iter().flat_map(|each| &each.used_waivers).collect();
+        // Without a recording the rules about samples find nothing, so their waivers are not called unused.
+        let was_evaluated = |&rule: &Rule| {
+            config.level(rule) != Level::Allow && !matches!(rule, Rule::HotSpill | Rule::HotCall)
+        };
+        for (position, waiver) in config.waivers.iter().enumerate() {
+            if !used.contains(&position) && waiver.rules.iter().any(was_evaluated) {
+                report(Rule::UnusedWaiver, "this waiver excuses nothing", &waiver.scope);
+            }
+        }
+        unused
+    }
+
+    /// Whether the audit looked at every kernel that an entry of the configuration could be for.
+    fn saw_all_of(&self, scope: &Scope) -> bool {
+        let options = &self.program.options;
+        let has_its_archs = options.archs.is_empty()
+            || !scope.archs.is_empty() && scope.archs.iter().all(|&arch| options.wants_arch(arch));
+        has_its_archs && options.kernels.is_none() && self.program.recordings.is_empty()
+    }
+
+    /// What keeps the audit as a whole from passing.
+    fn unjudged_inputs(&self) -> Vec<Unjudged> {
+        let mut all = Vec::new();
+        for damage in self.program.damaged() {
+            all.push(Unjudged::whole(damage, "the kernels in it were not checked"));
+        }
+        if let Some((baseline, file)) = self.audit.baseline
+            && self.pairs.is_some_and(Pairs::is_empty)
+        {
             let reason =
-                format!("no kernel matches one in {}{}", file.display(), build.other_archs(baseline));
-            all.push(whole(reason, "name the inputs that it was written from, or write the baseline again"));
+                format!("no kernel matches one in {}{}", file.display(), self.build.other_archs(baseline));
+            all.push(Unjudged::whole(
+                reason,
+                "name the inputs that it was written from, or write the baseline again",
+            ));
         }
         all
     }

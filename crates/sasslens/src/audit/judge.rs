@@ -1,8 +1,17 @@
 //! Applies the rules and the waivers to one kernel.
 
+use rustc_hash::FxHashMap;
+
+use super::blame::{Blame, Subject};
+use super::case::{Case, Gap, Outcome, Violation};
+use super::config::Config;
+use super::envelope::Envelope;
+use super::identity::CallKey;
 use super::kernel::Kernel;
-use super::rules::{Case, Gap, Violation};
-use super::{Cause, Config, Culprit, Level, Measure, Rule, ratchet};
+use super::measure::Measure;
+use super::rule::{Level, Rule};
+use super::rules;
+use crate::model::{BlockSource, Location};
 
 /// What a kernel is held against.
 #[derive(Clone, Copy)]
@@ -10,122 +19,173 @@ pub enum Past<'a> {
     NoBaseline,
     Added,
     Paired(&'a Kernel),
-    AnyOf(&'a [&'a Kernel]),
+    /// One of several old kernels, but nothing tells which.
+    AnyOf(&'a Envelope),
 }
 
+/// One kernel, and all that the rules say of it.
 pub struct Judged<'a> {
     pub kernel: &'a Kernel,
+    pub past: Past<'a>,
     pub breaches: Vec<Breach>,
     pub gaps: Vec<(Rule, Gap)>,
     /// Positions among the configuration's.
     pub used_waivers: Vec<usize>,
+    /// Whether it breaks a budget, but no more than it did in the baseline.
     pub has_debt: bool,
-    pub has_improved: bool,
+    /// The block size that its occupancy was judged at, if nothing told the real one.
+    pub assumed_block: Option<u32>,
+    /// The position of each rule's first breach, and of its first breach by each call.
+    first_breaches: FxHashMap<(Rule, Option<CallPlace>), usize>,
 }
+
+type CallPlace = (CallKey, Option<Location>);
 
 pub struct Breach {
     pub rule: Rule,
     pub violation: Violation,
+    /// The position of the waiver that excuses it.
     pub waiver: Option<usize>,
 }
 
 pub fn judge<'a>(kernel: &'a Kernel, past: Past<'a>, config: &'a Config, spike: u16) -> Judged<'a> {
-    let mut case = Case::new(kernel, config, spike);
-    let mut judged = Judged::clean(kernel);
-    let olds = match &past {
-        Past::Paired(old) => std::slice::from_ref(old),
-        Past::AnyOf(olds) => olds,
-        Past::NoBaseline | Past::Added => &[],
+    let old = match past {
+        Past::Paired(old) => Some(old),
+        Past::AnyOf(envelope) => Some(&envelope.best),
+        Past::NoBaseline | Past::Added => None,
     };
+    let mut case = Case::new(kernel, old, config, spike);
     case.is_added = matches!(past, Past::Added);
-    for rule in Rule::ALL.into_iter().filter(|&rule| config.level(rule) != Level::Allow) {
-        case.old = olds.first().copied();
-        let mut outcome = rule.check(&case);
-        let is_clean = |outcome: &Result<Vec<Violation>, Gap>| outcome.as_ref().map(Vec::is_empty).ok();
-        // An ambiguous pair does not matter to a rule that answers the same for every candidate.
-        let is_disputed = olds.iter().skip(1).any(|old| {
-            case.old = Some(old);
-            is_clean(&rule.check(&case)) != is_clean(&outcome)
-        });
-        // Otherwise only what it breaks with no past at all is certain.
-        if is_disputed || matches!(past, Past::AnyOf(_)) && is_clean(&outcome) == Some(false) {
-            case.old = None;
-            outcome = match rule.check(&case) {
-                Ok(violations) if !violations.is_empty() && !is_disputed => Ok(violations),
-                _ => Err(Gap::new(
-                    "they are worse than a kernel of the baseline that they may or may not be",
-                    "if their figures are as you intend, write the baseline again",
-                )),
-            };
-        }
-        // A waiver is in use while its problem is there, even if the baseline excuses that too.
-        if !olds.is_empty() && config.waivers.iter().any(|waiver| waiver.rules.contains(&rule)) {
-            case.old = None;
-            for violation in rule.check(&case).unwrap_or_default() {
-                judged.waiver(rule, violation.cause.as_ref(), config);
+    let is_evaluated = |rule| config.level(rule) != Level::Allow;
+
+    let mut judged = Judged::new(kernel, past);
+    for rule in Rule::ALL.into_iter().filter(|&rule| is_evaluated(rule)) {
+        let outcome = match past {
+            Past::AnyOf(envelope) => check_ambiguous(rule, &case, envelope),
+            _ => rules::check(rule, &case),
+        };
+        match outcome {
+            Ok(violations) => {
+                for violation in violations {
+                    judged.add(rule, violation, config);
+                }
+            }
+            Err(gap) => {
+                if judged.use_waivers(rule, None, config).is_none() {
+                    judged.gaps.push((rule, gap));
+                }
             }
         }
-        match outcome {
-            Ok(violations) => violations.into_iter().for_each(|each| judged.add(rule, each, config)),
-            Err(gap) if judged.waiver(rule, None, config).is_none() => judged.gaps.push((rule, gap)),
-            Err(_) => {}
-        }
+        judged.use_dormant_waivers(rule, &case);
     }
-    case.old = olds.first().copied();
-    let is_debt = |measure: Measure| {
-        config.level(measure.rule()) != Level::Allow
-            && case.is_over_budget(measure)
-            && case.breach(measure).is_ok_and(|breach| breach.is_none())
-    };
-    judged.has_debt = Measure::compiled().any(is_debt);
-    judged.has_improved =
-        judged.breaches.is_empty() && matches!(past, Past::Paired(old) if ratchet::has_improved(old, kernel));
+
+    judged.has_debt =
+        Measure::compiled().any(|measure| is_evaluated(Rule::of(measure)) && case.is_debt(measure));
+    if is_evaluated(Rule::Occupancy) && (old.is_some() || case.budget(Measure::Occupancy).is_some()) {
+        let assumed = kernel.occupancy(case.launch).filter(|each| each.block_source == BlockSource::Assumed);
+        judged.assumed_block = assumed.map(|occupancy| occupancy.block_threads);
+    }
     judged
 }
 
-impl<'a> Judged<'a> {
-    pub fn clean(kernel: &'a Kernel) -> Self {
-        let (breaches, gaps, used_waivers) = Default::default();
-        Self { kernel, breaches, gaps, used_waivers, has_debt: false, has_improved: false }
+/// It does not matter which candidate a kernel is if it passes against the best of them, or if it fails both against
+/// the worst and with no baseline at all.
+fn check_ambiguous(rule: Rule, against_best: &Case, envelope: &Envelope) -> Outcome {
+    if rules::check(rule, against_best)?.is_empty() {
+        return Ok(Vec::new());
     }
+    let on_its_own = rules::check(rule, &against_best.against(None))?;
+    let against_worst = rules::check(rule, &against_best.against(Some(&envelope.worst)))?;
+    if on_its_own.is_empty() || against_worst.is_empty() {
+        return Err(Gap::new(
+            "cannot tell which baseline kernel this is, and it is worse than one of the candidates",
+            "state the pair in a [[pair]] of the configuration, write the baseline again",
+        ));
+    }
+    Ok(on_its_own)
+}
 
-    /// A violation that follows from another one joins that, unless it is graver. It shares a waiver
-    /// only if the user has not set its own level or budget.
-    pub fn add(&mut self, rule: Rule, violation: Violation, config: &Config) {
-        let waiver = self.waiver(rule, violation.cause.as_ref(), config);
-        let has_budget = violation.changes.iter().any(|change| change.budget.is_some());
-        let is_asked_for = has_budget || config.levels.contains_key(&rule);
-        let leads_to_it = |earlier: &&mut Breach| {
-            rule.follows_from(earlier.rule)
-                && config.level(earlier.rule) >= config.level(rule)
-                && !(is_asked_for && earlier.waiver.is_some())
-                && is_same_call(&violation, &earlier.violation)
-        };
-        match self.breaches.iter_mut().find(leads_to_it).filter(|_| waiver.is_none()) {
-            Some(earlier) => {
-                if rule == Rule::Stack && earlier.rule == Rule::LocalArray {
-                    earlier.violation.detail = None;
-                }
-                earlier.violation.changes.extend(violation.changes);
-            }
-            None => self.breaches.push(Breach { rule, violation, waiver }),
+impl<'a> Judged<'a> {
+    pub fn new(kernel: &'a Kernel, past: Past<'a>) -> Self {
+        let (breaches, gaps, used_waivers, first_breaches) = Default::default();
+        Self {
+            kernel,
+            past,
+            breaches,
+            gaps,
+            used_waivers,
+            has_debt: false,
+            assumed_block: None,
+            first_breaches,
         }
     }
 
-    /// The first waiver that applies. All that do count as used.
-    fn waiver(&mut self, rule: Rule, cause: Option<&Cause>, config: &Config) -> Option<usize> {
-        let (cause, first) = (cause.map(Cause::subject), self.used_waivers.len());
-        let applies =
-            |&position: &usize| config.waivers[position].covers(rule, self.kernel, cause.as_deref());
-        let applying: Vec<usize> = (0..config.waivers.len()).filter(applies).collect();
-        self.used_waivers.extend(applying);
-        self.used_waivers.get(first).copied()
+    /// Adds a breach, or the violation's figures to an earlier breach that it follows from.
+    pub fn add(&mut self, rule: Rule, violation: Violation, config: &Config) {
+        let waiver = self.use_waivers(rule, violation.blame.as_ref(), config);
+        let call = violation.blame.as_ref().and_then(call_place);
+        if waiver.is_none()
+            && let Some(position) = self.breach_leading_to(rule, &violation, &call, config)
+        {
+            let earlier = &mut self.breaches[position];
+            if rule == Rule::Stack && earlier.rule == Rule::LocalArray {
+                // The detail gives the stack, which the change now does better.
+                earlier.violation.detail = None;
+            }
+            earlier.violation.changes.extend(violation.changes);
+            return;
+        }
+        self.first_breaches.entry((rule, None)).or_insert(self.breaches.len());
+        self.first_breaches.entry((rule, call)).or_insert(self.breaches.len());
+        self.breaches.push(Breach { rule, violation, waiver });
+    }
+
+    /// An earlier breach that is at least as grave, and about the same call if the violation is about one.
+    fn breach_leading_to(
+        &self,
+        rule: Rule,
+        violation: &Violation,
+        call: &Option<CallPlace>,
+        config: &Config,
+    ) -> Option<usize> {
+        // A rule with a level or a budget of the user's own is not excused by another rule's waiver.
+        let is_asked_for = config.levels.contains_key(&rule)
+            || violation.changes.iter().any(|change| change.budget.is_some());
+        let leading =
+            rule.follows_from().iter().filter(|&&earlier| config.level(earlier) >= config.level(rule));
+        let positions =
+            leading.filter_map(|&earlier| self.first_breaches.get(&(earlier, call.clone())).copied());
+        positions.filter(|&position| !is_asked_for || self.breaches[position].waiver.is_none()).min()
+    }
+
+    /// Marks all waivers that apply as used, and returns the first.
+    fn use_waivers(&mut self, rule: Rule, blame: Option<&Blame>, config: &Config) -> Option<usize> {
+        let mut first = None;
+        for (position, waiver) in config.waivers.iter().enumerate() {
+            if waiver.covers(rule, self.kernel, blame) {
+                self.used_waivers.push(position);
+                first = first.or(Some(position));
+            }
+        }
+        first
+    }
+
+    /// A waiver is in use while its problem is there, even if the baseline excuses that too.
+    fn use_dormant_waivers(&mut self, rule: Rule, case: &Case) {
+        if !case.config.waivers.iter().any(|waiver| waiver.rules.contains(&rule)) {
+            return;
+        }
+        let mut on_its_own = case.against(None);
+        on_its_own.is_exhaustive = true;
+        for violation in rules::check(rule, &on_its_own).unwrap_or_default() {
+            self.use_waivers(rule, violation.blame.as_ref(), case.config);
+        }
     }
 }
 
-/// What is said of one call does not cover another.
-fn is_same_call(later: &Violation, earlier: &Violation) -> bool {
-    let Some(call) = later.cause.as_ref().filter(|cause| cause.kind == Culprit::Call) else { return true };
-    let line = |cause: &Cause| cause.place.as_ref().and_then(|place| place.location.clone());
-    earlier.cause.as_ref().is_some_and(|cause| cause.name == call.name && line(cause) == line(call))
+fn call_place(blame: &Blame) -> Option<CallPlace> {
+    match &blame.subject {
+        Subject::Call { key, .. } => Some((key.clone(), blame.stack.first().cloned())),
+        _ => None,
+    }
 }

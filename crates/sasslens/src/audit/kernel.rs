@@ -1,23 +1,30 @@
 //! What an audit keeps of a kernel: little enough for a whole library, and enough to name a cause.
 
-use std::sync::Arc;
+use std::ops::{Index, IndexMut};
+use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
+use rustc_hash::FxHashMap;
+use strum::{EnumCount, EnumIter};
 
+use super::identity::{CallKey, PartKey};
+use super::limits::Limits;
 use super::measure::Measure;
 use super::names;
+use super::observed::{Measured, Observed, Site};
 use crate::analysis::occupancy::{self, Launch};
 use crate::demangle;
-use crate::model::{Arch, BlockSource, FunctionKind, LaunchShape, Location, Region, Resources, Stalls};
-use crate::summary::Timing;
+use crate::model::{Arch, BlockSource, FunctionKind, Occupancy, Resources};
 
 /// A kernel or a separately compiled function, from a binary or from a baseline.
 #[derive(Clone)]
 pub struct Kernel {
     pub key: Key,
     pub cost: Cost,
+    pub given: GivenLaunch,
     /// `None` if it came from a baseline.
-    pub seen: Option<Arc<Seen>>,
+    pub observed: Option<Arc<Observed>>,
+    lookup: OnceLock<Box<Lookup>>,
 }
 
 /// Holds no address, line number, path or hash.
@@ -29,220 +36,272 @@ pub struct Key {
     pub kind: FunctionKind,
     /// The last part of its source file's path. Empty without line information.
     pub file: String,
+    pub triton: Option<TritonConfig>,
+}
+
+/// What tells the configurations of one Triton kernel apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TritonConfig {
+    pub warps: u32,
+    pub stages: u32,
+    pub ctas: u32,
+    /// Dynamic shared memory, which Triton's compiler decides.
+    pub shared_bytes: u32,
+}
+
+/// What the user said about a kernel's launch. A baseline remembers it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GivenLaunch {
+    pub block_size: Option<u32>,
+    pub dynamic_shared_bytes: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Cost {
-    /// By measure, for those that a baseline stores. `None` is unknown.
-    pub figures: [Option<u32>; Measure::ALL.len()],
+    pub figures: StoredFigures,
     /// Whether the linker may still raise the registers and the stack.
     pub is_unlinked: bool,
-    pub register_cap: Option<u16>,
-    pub launch_bounds: Option<u32>,
+    /// Whether ptxas made each wgmma wait for the one before.
+    pub has_serialised_wgmma: bool,
+    /// Whether the PTX has a `setmaxnreg` that the SASS lacks.
+    pub has_ignored_setmaxnreg: bool,
+    pub limits: Limits,
     pub shared_bytes: u32,
     pub barriers: u8,
     pub instructions: u32,
-    /// By name, so the kernel's own body is first. A function with nothing to its name is left out.
+    /// Sorted, so the kernel's own body is first. A function that costs nothing is left out.
     pub parts: Vec<Part>,
 }
+
+/// The value of each of [`Measure::stored`]. `None` is unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct StoredFigures([Option<u32>; Measure::COUNT]);
 
 /// The kernel's body, or all copies of one function in it, without what is inlined into them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Part {
-    /// Empty for the body.
-    pub name: String,
+    pub key: PartKey,
     /// By [`CostKind`].
-    pub loads: [u32; CostKind::ALL.len()],
-    pub calls: Vec<Calls>,
+    pub costs: [u32; CostKind::COUNT],
+    /// Sorted.
+    pub calls: Vec<(CallKey, CallTotals)>,
 }
 
 /// What a part can be blamed for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter)]
 pub enum CostKind {
-    /// Registers that it owns at the kernel's peak.
-    AtPeak,
+    /// Registers that are live at the kernel's peak and hold values that the part owns.
+    Holds,
     Spills,
     LoopSpills,
     SharedSpills,
     ArrayAccesses,
 }
 
-/// All calls that one part makes to one callee.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Calls {
-    /// Such as `double division, slow path` or `smooth (separate compilation)`.
-    pub title: String,
+/// Some calls to one callee, taken together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct CallTotals {
     pub count: u32,
-    /// The most that the callee needs above what is held.
+    /// The most registers that the callee needs above those held across the call.
     pub need: u32,
     /// The callee's registers at the kernel's peak, if that lies in one of these calls.
-    pub at_peak: u32,
+    pub holds: u32,
     /// The callee's own register count, if it was compiled separately.
     pub registers: u32,
 }
 
-/// What only the binary tells, and no baseline keeps.
-pub struct Seen {
-    pub label: String,
-    pub symbol: String,
-    pub origin: String,
-    /// Its first line, or that of the lambda which it launches.
-    pub at: Option<Location>,
-    pub launch: Launch,
-    /// Why there are no live counts.
-    pub undecoded: Option<String>,
-    /// For each part and load, the place that has most of it.
-    pub spots: Vec<[Option<Spot>; CostKind::ALL.len()]>,
-    pub sites: Vec<Site>,
-    /// Regions whose peak is above their limit, each with the site of the call at that peak.
-    pub crowded: Vec<(Region, usize)>,
-    pub measured: Option<Measured>,
-}
-
-/// A place in a function, and then the places where that was inlined.
+/// Finds a kernel's calls and parts whatever namespace they are in now.
 #[derive(Clone, Default)]
-pub struct Spot {
-    /// Empty for the kernel's body.
-    pub function: String,
-    pub stack: Vec<Location>,
+struct Lookup {
+    calls: FxHashMap<CallKey, CallTotals>,
+    parts: FxHashMap<PartKey, usize>,
 }
 
-/// The calls to one callee from one line.
-pub struct Site {
-    pub title: String,
-    pub cause: crate::model::CallCause,
-    /// A function of the program, as opposed to one of the compiler or the driver.
-    pub callee: Option<String>,
-    pub spot: Spot,
-    /// The position of its part.
-    pub part: usize,
-    pub count: u32,
-    /// Those of its highest call.
-    pub held: u32,
-    pub peak: u32,
-    pub is_spike: bool,
-    pub samples: u64,
+impl Index<Measure> for StoredFigures {
+    type Output = Option<u32>;
+
+    fn index(&self, measure: Measure) -> &Option<u32> {
+        &self.0[measure as usize]
+    }
 }
 
-pub struct Measured {
-    /// `None` if the recording has timings only.
-    pub stalls: Option<Stalls>,
-    pub time: Option<Timing>,
-    pub shape: Option<LaunchShape>,
-    /// At spills, and waiting for their loads.
-    pub spill_samples: u64,
-    pub hottest_spill: Option<Spot>,
+impl IndexMut<Measure> for StoredFigures {
+    fn index_mut(&mut self, measure: Measure) -> &mut Option<u32> {
+        &mut self.0[measure as usize]
+    }
 }
 
-impl CostKind {
-    pub const ALL: [Self; 5] =
-        [Self::AtPeak, Self::Spills, Self::LoopSpills, Self::SharedSpills, Self::ArrayAccesses];
+impl GivenLaunch {
+    /// Takes from `other` whatever this one leaves open.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            block_size: self.block_size.or(other.block_size),
+            dynamic_shared_bytes: self.dynamic_shared_bytes.or(other.dynamic_shared_bytes),
+        }
+    }
 }
 
-impl Site {
-    pub fn pressure(&self) -> String {
-        format!(
-            "{} live = {} held + {} in the callee",
-            self.peak,
-            self.held,
-            self.peak.saturating_sub(self.held)
-        )
+impl CallTotals {
+    pub fn add(&mut self, other: Self) {
+        self.count = self.count.saturating_add(other.count);
+        self.need = self.need.max(other.need);
+        self.holds = self.holds.max(other.holds);
+        self.registers = self.registers.max(other.registers);
+    }
+}
+
+impl Part {
+    /// How often this part makes exactly this call.
+    pub fn call_count(&self, key: &CallKey) -> u32 {
+        self.calls.binary_search_by(|(known, _)| known.cmp(key)).map_or(0, |at| self.calls[at].1.count)
     }
 }
 
 impl Kernel {
+    /// One that was not observed in a binary.
+    pub fn new(key: Key, cost: Cost, given: GivenLaunch) -> Self {
+        Self { key, cost, given, observed: None, lookup: OnceLock::new() }
+    }
+
     /// The name that other commands show.
-    pub fn label(&self) -> &str {
-        self.seen.as_ref().map_or(&self.key.name, |seen| &seen.label)
+    pub fn label(&self) -> String {
+        match (&self.observed, self.key.triton) {
+            (Some(observed), _) => observed.label.clone(),
+            (None, Some(TritonConfig { warps, stages, shared_bytes, .. })) => {
+                format!("{} [num_warps={warps} num_stages={stages} shared={shared_bytes}]", self.key.name)
+            }
+            (None, None) => self.key.name.clone(),
+        }
     }
 
-    pub fn launch(&self) -> Launch {
-        self.seen.as_ref().map(|seen| seen.launch).unwrap_or_default()
-    }
-
-    /// Whether its block size was given or recorded, and not inferred.
-    pub fn is_block_known(&self) -> bool {
-        matches!(self.launch().block, Some((_, BlockSource::Given | BlockSource::Recorded)))
+    /// What all instances of its template are called.
+    pub fn template(&self) -> String {
+        names::template(&self.key.name)
     }
 
     pub fn sites(&self) -> &[Site] {
-        self.seen.as_ref().map_or(&[], |seen| &seen.sites)
+        self.observed.as_ref().map_or(&[], |observed| &observed.sites)
     }
 
     pub fn measured(&self) -> Option<&Measured> {
-        self.seen.as_ref()?.measured.as_ref()
+        self.observed.as_ref()?.measured.as_ref()
     }
 
     pub fn has_lines(&self) -> bool {
         !self.key.file.is_empty()
     }
 
-    /// As `--kernel` matches.
+    /// Whether a pattern of the user's selects it.
     pub fn matches(&self, pattern: &Regex) -> bool {
-        let seen = self.seen.iter().flat_map(|seen| [&seen.label, &seen.symbol]);
-        seen.chain([&self.key.name]).any(|name| demangle::is_meant(pattern, name))
+        let symbol = self.observed.as_ref().map(|observed| &observed.symbol);
+        [&self.key.name, &self.label()]
+            .into_iter()
+            .chain(symbol)
+            .any(|name| demangle::is_meant(pattern, name))
     }
 
-    /// Only a kernel has an occupancy, and a stack that is settled.
+    /// Only a kernel has an occupancy, and only a linked kernel a stack that is settled.
     pub fn has_figure(&self, measure: Measure) -> bool {
-        let is_open = self.key.kind == FunctionKind::Function || self.cost.is_unlinked;
+        let is_kernel = self.key.kind == FunctionKind::Kernel;
         match measure {
-            Measure::Occupancy => self.key.kind == FunctionKind::Kernel,
-            Measure::StackBytes => !is_open || self.cost.figures[measure as usize].is_some(),
+            Measure::Occupancy => is_kernel,
+            Measure::StackBytes => {
+                is_kernel && !self.cost.is_unlinked || self.cost.figures[measure].is_some()
+            }
             _ => true,
         }
     }
 
+    /// Whether each figure that it has is known.
     pub fn is_complete(&self) -> bool {
-        Measure::stored()
-            .all(|measure| self.cost.figures[measure as usize].is_some() || !self.has_figure(measure))
+        Measure::stored().all(|measure| self.cost.figures[measure].is_some() || !self.has_figure(measure))
     }
 
     /// `None` is unknown.
     pub fn figure(&self, measure: Measure, launch: Launch) -> Option<u32> {
-        let stored = |measure: Measure| self.cost.figures[measure as usize];
         match measure {
-            Measure::Occupancy => self.occupancy(launch),
-            // Code that is not decoded may hide calls.
-            Measure::Calls => stored(Measure::PeakLive)
-                .map(|_| self.calls().map(|calls| calls.count).fold(0, u32::saturating_add)),
-            _ => stored(measure),
+            Measure::Occupancy => Some(self.occupancy(launch)?.percent.round_ties_even() as u32),
+            Measure::Calls => self.call_count(),
+            _ => self.cost.figures[measure],
         }
     }
 
-    fn occupancy(&self, launch: Launch) -> Option<u32> {
-        (self.key.kind == FunctionKind::Kernel).then_some(())?;
+    /// `None` for code that is not decoded, which may hide calls.
+    pub fn call_count(&self) -> Option<u32> {
+        self.cost.figures[Measure::PeakLive]?;
+        Some(self.calls().fold(0, |sum, (_, totals)| totals.count.saturating_add(sum)))
+    }
+
+    pub fn occupancy(&self, mut launch: Launch) -> Option<Occupancy> {
+        if self.key.kind != FunctionKind::Kernel {
+            return None;
+        }
+        if let Some(config) = self.key.triton {
+            launch.dynamic_shared_bytes = config.shared_bytes;
+        }
         let resources = Resources {
-            registers: self.cost.figures[Measure::Registers as usize]?.try_into().ok(),
+            registers: self.cost.figures[Measure::Registers]?.try_into().ok(),
             shared_bytes: self.cost.shared_bytes,
-            block_threads: self.cost.launch_bounds,
+            block_threads: self.cost.limits.max_threads,
             barriers: self.cost.barriers,
             ..Resources::default()
         };
-        Some(occupancy::occupancy(self.key.arch, &resources, launch)?.percent.round_ties_even() as u32)
+        occupancy::occupancy(self.key.arch, &resources, launch)
     }
 
-    pub fn calls(&self) -> impl Iterator<Item = &Calls> {
+    /// Its launch as the binary, a recording or the command line has it, and else as `fallback` has it.
+    pub fn launch(&self, fallback: GivenLaunch) -> Launch {
+        let mut launch = self.observed.as_ref().map(|observed| observed.launch).unwrap_or_default();
+        let given = self.given.or(fallback);
+        if !self.has_recorded_launch() {
+            if let Some(threads) = given.block_size {
+                launch.block = Some((threads, BlockSource::Given));
+            }
+            if let (Some(bytes), 0) = (given.dynamic_shared_bytes, launch.dynamic_shared_bytes) {
+                launch.dynamic_shared_bytes = bytes;
+            }
+        }
+        launch
+    }
+
+    pub fn has_recorded_launch(&self) -> bool {
+        self.measured().is_some_and(|measured| measured.shape.is_some())
+    }
+
+    /// Whether it changes its register limit as it runs. An old baseline shows that only by its figures.
+    pub fn has_setmaxnreg(&self) -> bool {
+        match &self.cost.limits.setmaxnreg {
+            Some(limits) => !limits.is_empty(),
+            None => self.cost.figures[Measure::PeakLive] > self.cost.figures[Measure::Registers],
+        }
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &(CallKey, CallTotals)> {
         self.cost.parts.iter().flat_map(|part| &part.calls)
     }
 
     /// The calls to one callee, from any part and under any namespace.
-    pub fn calls_to(&self, title: &str) -> Calls {
-        let mut sum = Calls::default();
-        for calls in self.calls().filter(|calls| names::is_same_callee(&calls.title, title)) {
-            sum.count = sum.count.saturating_add(calls.count);
-            sum.need = sum.need.max(calls.need);
-            sum.at_peak = sum.at_peak.max(calls.at_peak);
-            sum.registers = sum.registers.max(calls.registers);
-        }
-        sum
+    pub fn calls_to(&self, key: &CallKey) -> CallTotals {
+        self.lookup().calls.get(&key.without_scope()).copied().unwrap_or_default()
     }
 
-    /// The part of this name, or failing that the one that only its namespace tells from it.
-    pub fn part(&self, name: &str) -> Option<&Part> {
-        let parts = || self.cost.parts.iter();
-        parts()
-            .find(|part| part.name == name)
-            .or_else(|| parts().find(|part| names::last_scope(&part.name) == names::last_scope(name)))
+    /// This part, or failing that one that only its namespace tells from it.
+    pub fn part(&self, key: &PartKey) -> Option<&Part> {
+        let exact = self.cost.parts.binary_search_by(|part| part.key.cmp(key)).ok();
+        let position = exact.or_else(|| self.lookup().parts.get(&key.without_scope()).copied())?;
+        Some(&self.cost.parts[position])
+    }
+
+    fn lookup(&self) -> &Lookup {
+        self.lookup.get_or_init(|| {
+            let mut lookup = Box::<Lookup>::default();
+            for (position, part) in self.cost.parts.iter().enumerate() {
+                lookup.parts.entry(part.key.without_scope()).or_insert(position);
+                for (key, totals) in &part.calls {
+                    lookup.calls.entry(key.without_scope()).or_default().add(*totals);
+                }
+            }
+            lookup
+        })
     }
 }

@@ -4,17 +4,36 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use strum::{EnumCount, EnumIter, IntoEnumIterator, IntoStaticStr};
 
-use super::Rule;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema)]
+/// A figure of a kernel.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    JsonSchema,
+    EnumCount,
+    EnumIter,
+    IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Measure {
+    /// Registers allocated to each thread.
     Registers,
+    /// The most registers that are live at once.
     PeakLive,
     /// Percent. The only figure of which more is better.
     Occupancy,
+    /// As `ptxas -v` counts them.
     SpillStoreBytes,
+    /// As `ptxas -v` counts them.
     SpillLoadBytes,
     /// Spill stores and loads inside loops.
     LoopSpills,
@@ -22,7 +41,9 @@ pub enum Measure {
     SharedSpills,
     /// 4294967295 stands for a stack that recursion leaves unbounded.
     StackBytes,
+    /// Stores and loads of arrays in local memory.
     LocalArrayAccesses,
+    /// Call instructions.
     Calls,
     /// Percent of a kernel's samples.
     SpillSamples,
@@ -34,54 +55,41 @@ pub enum Measure {
 pub const UNBOUNDED: u32 = u32::MAX;
 
 impl Measure {
-    pub const ALL: [Self; 12] = [
-        Self::Registers,
-        Self::PeakLive,
-        Self::Occupancy,
+    /// Those that tell how much a kernel keeps in memory in place of registers.
+    pub(super) const MEMORY: [Self; 6] = [
         Self::SpillStoreBytes,
         Self::SpillLoadBytes,
         Self::LoopSpills,
         Self::SharedSpills,
         Self::StackBytes,
         Self::LocalArrayAccesses,
-        Self::Calls,
-        Self::SpillSamples,
-        Self::CallSamples,
     ];
 
-    /// Its key in files, its name in prose, and the rule that judges it.
-    fn facts(self) -> (&'static str, &'static str, Rule) {
-        match self {
-            Self::Registers => ("registers", "registers", Rule::Registers),
-            Self::PeakLive => ("peak_live", "peak live", Rule::PeakLive),
-            Self::Occupancy => ("occupancy", "occupancy", Rule::Occupancy),
-            Self::SpillStoreBytes => ("spill_store_bytes", "spill stores", Rule::Spills),
-            Self::SpillLoadBytes => ("spill_load_bytes", "spill loads", Rule::Spills),
-            Self::LoopSpills => ("loop_spills", "spills in loops", Rule::LoopSpills),
-            Self::SharedSpills => ("shared_spills", "shared spills", Rule::SharedSpills),
-            Self::StackBytes => ("stack_bytes", "stack", Rule::Stack),
-            Self::LocalArrayAccesses => ("local_array_accesses", "array accesses", Rule::LocalArray),
-            Self::Calls => ("calls", "calls", Rule::NewCall),
-            Self::SpillSamples => ("spill_samples", "samples", Rule::HotSpill),
-            Self::CallSamples => ("call_samples", "samples", Rule::HotCall),
-        }
-    }
-
+    /// Its name in files, such as `peak_live`.
     pub fn key(self) -> &'static str {
-        self.facts().0
+        self.into()
     }
 
+    /// Its name in prose.
     pub fn words(self) -> &'static str {
-        self.facts().1
-    }
-
-    pub fn rule(self) -> Rule {
-        self.facts().2
+        match self {
+            Self::Registers => "registers",
+            Self::PeakLive => "peak live",
+            Self::Occupancy => "occupancy",
+            Self::SpillStoreBytes => "spill stores",
+            Self::SpillLoadBytes => "spill loads",
+            Self::LoopSpills => "spills in loops",
+            Self::SharedSpills => "shared spills",
+            Self::StackBytes => "stack",
+            Self::LocalArrayAccesses => "array accesses",
+            Self::Calls => "calls",
+            Self::SpillSamples | Self::CallSamples => "samples",
+        }
     }
 
     /// Those that the binary alone decides.
     pub fn compiled() -> impl Iterator<Item = Self> + Clone {
-        Self::ALL.into_iter().filter(|measure| !matches!(measure, Self::SpillSamples | Self::CallSamples))
+        Self::iter().filter(|measure| !matches!(measure, Self::SpillSamples | Self::CallSamples))
     }
 
     /// Those that a baseline keeps. Occupancy follows from a block size, and calls are kept one by one.
@@ -89,10 +97,12 @@ impl Measure {
         Self::compiled().filter(|measure| !matches!(measure, Self::Occupancy | Self::Calls))
     }
 
+    /// Whether its values are percentages.
     pub fn is_percent(self) -> bool {
         matches!(self, Self::Occupancy | Self::SpillSamples | Self::CallSamples)
     }
 
+    /// Whether `value` is worse than another.
     pub fn is_worse(self, value: u32, than: u32) -> bool {
         if self == Self::Occupancy { value < than } else { value > than }
     }
@@ -111,12 +121,21 @@ impl Measure {
 /// One figure of one kernel, with what it was held against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Change {
+    /// Which figure.
     pub measure: Measure,
     /// Null without a baseline, and for a new kernel.
     pub old: Option<u32>,
+    /// Its value now.
     pub new: u32,
     /// The budget that it breaks, if any.
     pub budget: Option<u32>,
+}
+
+impl Change {
+    /// Whether it has an old value that was better.
+    pub fn has_worsened(&self) -> bool {
+        self.old.is_some_and(|old| self.measure.is_worse(self.new, old))
+    }
 }
 
 /// Such as `registers 20 → 48 (budget 32)`.

@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::demangle;
-use crate::model::Name;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
@@ -17,6 +16,12 @@ static ORDINAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(#|\$_)([0-9]+)"));
 /// A namespace or class. The function around a lambda is none: it is all the name that the lambda has.
 static SCOPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:[[:word:]]+::)+([[:alpha:]_~])"));
 
+/// Numba's tags, which hold a counter and a hash of its options.
+static ABI_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[abi:[^\]]*\]"));
+/// The hash of a kernel's source that Warp puts in its name.
+static WARP_HASH: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"_[0-9a-f]{8}(_cuda_kernel_(?:forward|backward))$"));
+
 /// Text that survives a line of a baseline, whatever an editor does to white space.
 pub fn tidy(text: &str) -> String {
     text.split(|c: char| c.is_whitespace() || c.is_control())
@@ -25,12 +30,19 @@ pub fn tidy(text: &str) -> String {
         .join(" ")
 }
 
-/// An inlined function's name. A lambda is known by the function that it is written in.
-pub fn of_part(name: &Name) -> String {
-    match &name.lambda {
-        Some(lambda) => tidy(&format!("lambda in {}", lambda.enclosing)),
-        None => tidy(&unnumbered(&name.short)),
-    }
+/// A kernel's name without the hashes that any edit changes.
+pub fn of_kernel(name: &str) -> String {
+    WARP_HASH.replace(&tidy(&ABI_TAG.replace_all(name, "")), "$1").into()
+}
+
+/// The name of a function in a kernel, which also goes without the numbers of lambdas.
+pub fn of_function(name: &str) -> String {
+    unnumbered(&of_kernel(name)).into()
+}
+
+/// Without the numbers of lambdas, and without namespaces.
+pub fn bare(name: &str) -> String {
+    unscoped(&unnumbered(name)).into()
 }
 
 pub fn unnumbered(name: &str) -> Cow<'_, str> {
@@ -59,14 +71,23 @@ pub fn words(name: &str) -> impl DoubleEndedIterator<Item = &str> {
     name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
-/// The candidates of a call through a pointer come in any order.
-pub fn is_same_callee(a: &str, b: &str) -> bool {
-    let sorted = |title: &str| {
-        let mut words: Vec<String> = title.split(' ').map(|word| last_scope(word).to_owned()).collect();
-        words.sort_unstable();
-        words
-    };
-    a == b || sorted(a) == sorted(b)
+/// The outermost template arguments: `int` and `Tile<8, 4>` of `gemm<int, Tile<8, 4>>`.
+pub fn template_arguments(name: &str) -> Vec<&str> {
+    let (mut arguments, mut depth, mut start) = (Vec::new(), 0u32, 0);
+    for (at, character) in name.char_indices() {
+        match (character, depth) {
+            ('<', 0) => (depth, start) = (1, at + 1),
+            (_, 0) => {}
+            (',' | '>', 1) => {
+                arguments.push(name[start..at].trim());
+                (depth, start) = (u32::from(character == ','), at + 1);
+            }
+            ('<' | '(' | '{', _) => depth += 1,
+            ('>' | ')' | '}', _) => depth -= 1,
+            _ => {}
+        }
+    }
+    arguments
 }
 
 #[cfg(test)]
@@ -78,5 +99,12 @@ mod tests {
         let name = "v1::detail::launch<v1::step::{lambda(v1::Cell)#12}, v1::Policy<3>>";
         assert_eq!(unscoped(&unnumbered(name)), "launch<step::{lambda(Cell)#}, Policy<3>>");
         assert_eq!(ordinals(name), [12]);
+    }
+
+    #[test]
+    fn arguments_are_split_at_the_outermost_commas() {
+        let name = "Outer<int>::k<(Kind)2, Tile<8, 4>, &(load(float*, int))>";
+        assert_eq!(template_arguments(name), ["int", "(Kind)2", "Tile<8, 4>", "&(load(float*, int))"]);
+        assert!(template_arguments("plain").is_empty());
     }
 }

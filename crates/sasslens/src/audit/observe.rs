@@ -1,54 +1,76 @@
 //! Reduces an analysed function to what an audit keeps of it.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
 
-use super::kernel::*;
+use super::directives::{DirectiveCache, Directives};
+use super::kernel::{Cost, GivenLaunch, Kernel, Key, StoredFigures};
+use super::limits::{CapSource, Limits};
 use super::measure::{Measure, UNBOUNDED};
 use super::names;
-use super::shares::{Shares, spot};
+use super::observed::{Measured, Observed};
+use super::shares::{Shares, Spots};
 use crate::analysis::occupancy::Launch;
-use crate::model::*;
+use crate::model::{
+    ArchSuffix, BlockSource, Call, Frame, Function, FunctionKind, LocalAccessKind, Location, Role, Samples,
+    Stack,
+};
 use crate::summary::Timing;
 
-pub fn kernel(function: &Function) -> Kernel {
-    let Shares { parts, spots, sites, site_of_call } = Shares::of(function);
-    let (resources, own_line) = (function.resources, first_line(function, |frame| frame.caller.is_none()));
+/// `given` is what the user said about all launches.
+pub fn kernel(function: &Function, given: GivenLaunch, cache: &DirectiveCache) -> Kernel {
+    let spots = Spots::new(function);
+    let Shares { parts, heaviest_lines, sites } = Shares::of(&spots);
+    let resources = function.resources;
+
+    // Reading the PTX takes time, and it adds nothing for most kernels.
+    let has_limits = resources.block_threads.is_some() || resources.register_cap.is_some();
+    let needs_ptx = has_limits || function.arch().suffix != ArchSuffix::None;
+    let directives = if needs_ptx { cache.of(function) } else { None };
+    let limits = limits(function, directives);
+    let serial_wgmma =
+        serial_wgmma(function).filter(|_| !directives.is_some_and(|ptx| ptx.waits_for_each_wgmma));
+
+    let own_line = first_line(function, |frame| frame.caller.is_none());
     let key = Key {
-        name: names::tidy(&function.name.qualified),
+        name: names::of_kernel(&function.name.qualified),
         arch: function.arch(),
         parameters: names::tidy(&function.name.parameters),
         kind: function.kind,
         file: own_line.as_ref().map_or(String::new(), |at| file_name(&at.file.path)),
+        triton: None,
     };
     let cost = Cost {
-        figures: Measure::ALL.map(|measure| figure(function, measure)),
+        figures: figures(function),
         is_unlinked: !function.module.linked && function.calls.iter().any(is_left_to_the_linker),
-        register_cap: resources.register_cap,
-        launch_bounds: resources.block_threads,
+        has_serialised_wgmma: serial_wgmma.is_some(),
+        has_ignored_setmaxnreg: function.kind == FunctionKind::Kernel
+            && directives.is_some_and(|ptx| ptx.has_setmaxnreg)
+            && limits.setmaxnreg.as_ref().is_some_and(Vec::is_empty),
+        limits,
         shared_bytes: resources.shared_bytes,
         barriers: resources.barriers,
         instructions: function.code().count() as u32,
         parts,
     };
     let lambda = function.launched_lambda.as_ref();
-    let regions = function.liveness.iter().flat_map(|liveness| &liveness.regions);
-    let seen = Seen {
+    let observed = Observed {
         label: function.label.clone(),
         symbol: function.name.symbol.clone(),
         origin: function.module.origin.clone(),
         at: lambda.and_then(|lambda| first_line(function, |frame| frame.function == *lambda)).or(own_line),
         launch: launch(function),
-        undecoded: function.liveness.as_ref().err().map(Undecoded::to_string),
-        spots,
+        undecoded: function.liveness.as_ref().err().copied(),
+        heaviest_lines,
         sites,
-        crowded: regions
-            .filter(|region| region.peak > region.limit)
-            .filter_map(|region| Some((region.clone(), site_of_call[function.call_at(region.peak_index)?])))
-            .collect(),
-        measured: function.samples.as_ref().map(|samples| measured(function, samples)),
+        serial_wgmma: serial_wgmma.map(|(first, count)| (spots.of_instruction(first), count)),
+        largest_callee: OnceLock::new(),
+        measured: function.samples.as_ref().map(|samples| measured(&spots, samples)),
     };
-    Kernel { key, cost, seen: Some(Arc::new(seen)) }
+    let given = if function.kind == FunctionKind::Kernel { given } else { GivenLaunch::default() };
+    let mut kernel = Kernel::new(key, cost, given);
+    kernel.observed = Some(Arc::new(observed));
+    kernel
 }
 
 fn file_name(path: &str) -> String {
@@ -59,6 +81,7 @@ fn is_left_to_the_linker(call: &Call) -> bool {
     call.callees.is_empty() || call.callees.iter().any(|callee| callee.routine.is_none())
 }
 
+/// The lowest line of the first function that has a wanted frame.
 fn first_line(function: &Function, is_wanted: impl Fn(&Frame) -> bool) -> Option<Location> {
     let mut frames = function.frames.all.iter().filter(|frame| is_wanted(frame));
     let first = frames.next()?;
@@ -66,41 +89,100 @@ fn first_line(function: &Function, is_wanted: impl Fn(&Frame) -> bool) -> Option
     alike.chain([first]).map(|frame| &frame.at).min_by_key(|at| at.line).cloned()
 }
 
-fn figure(function: &Function, measure: Measure) -> Option<u32> {
-    let total = |class| function.liveness.as_ref().ok().and(function.local_accesses_of(class));
-    match measure {
-        Measure::Registers => function.resources.registers.map(u32::from),
-        Measure::PeakLive => function.peak().map(u32::from),
-        Measure::SpillStoreBytes => total(LocalAccessKind::Spill).map(|total| total.store_bytes),
-        Measure::SpillLoadBytes => total(LocalAccessKind::Spill).map(|total| total.load_bytes),
-        Measure::LoopSpills => total(LocalAccessKind::Spill)
-            .map(|_| function.local_accesses.iter().filter(|each| each.is_loop_spill()).count() as u32),
-        Measure::SharedSpills => total(LocalAccessKind::SharedSpill).map(|total| total.instructions()),
-        Measure::LocalArrayAccesses => total(LocalAccessKind::LocalArray).map(|total| total.instructions()),
-        Measure::StackBytes => match function.resources.stack {
-            Stack::Unbounded => Some(UNBOUNDED),
-            stack => stack.bytes(),
-        },
-        Measure::Occupancy | Measure::Calls | Measure::SpillSamples | Measure::CallSamples => None,
+fn figures(function: &Function) -> StoredFigures {
+    let mut figures = StoredFigures::default();
+    figures[Measure::Registers] = function.resources.registers.map(u32::from);
+    figures[Measure::PeakLive] = function.peak().map(u32::from);
+    figures[Measure::StackBytes] = match function.resources.stack {
+        Stack::Unbounded => Some(UNBOUNDED),
+        stack => stack.bytes(),
+    };
+    if function.liveness.is_err() {
+        return figures;
+    }
+    if let Some(spills) = function.local_accesses_of(LocalAccessKind::Spill) {
+        let in_loops = function.local_accesses.iter().filter(|access| access.is_loop_spill());
+        figures[Measure::SpillStoreBytes] = Some(spills.store_bytes);
+        figures[Measure::SpillLoadBytes] = Some(spills.load_bytes);
+        figures[Measure::LoopSpills] = Some(in_loops.count() as u32);
+    }
+    let instructions = |kind| function.local_accesses_of(kind).map(|total| total.instructions());
+    figures[Measure::SharedSpills] = instructions(LocalAccessKind::SharedSpill);
+    figures[Measure::LocalArrayAccesses] = instructions(LocalAccessKind::LocalArray);
+    figures
+}
+
+fn limits(function: &Function, directives: Option<Directives>) -> Limits {
+    let (cap, max_threads) = (function.resources.register_cap, function.resources.block_threads);
+    let options = function.module.toolchain.options.as_deref().unwrap_or_default();
+    let has_flag = cap.is_some_and(|cap| options.contains(&format!("-maxrregcount {cap}")));
+    // `__maxnreg__` overrides launch bounds, and those override the flag.
+    let cap_source = match directives {
+        _ if cap.is_none() => None,
+        Some(Directives { has_maxnreg: true, .. }) => Some(CapSource::Maxnreg),
+        _ if max_threads.is_some() => Some(CapSource::LaunchBounds),
+        _ if has_flag || directives.is_some() => Some(CapSource::Maxrregcount),
+        _ => None,
+    };
+
+    let mut set = BTreeSet::new();
+    for instruction in &function.instructions {
+        if let Role::RegisterLimit(limit) = instruction.role {
+            set.insert(limit);
+        }
+    }
+    let is_known = function.liveness.is_ok() || function.arch().suffix == ArchSuffix::None;
+    Limits {
+        cap,
+        cap_source,
+        max_threads,
+        min_blocks: max_threads.and(directives).map(|ptx| ptx.min_blocks.unwrap_or(0)),
+        setmaxnreg: is_known.then(|| Vec::from_iter(set)),
     }
 }
 
-/// Kept so that an older build can be judged at the same block size.
-fn launch(function: &Function) -> Launch {
-    let launch = |occupancy: Occupancy| Launch {
-        block: Some((occupancy.block_threads, occupancy.block_source)),
-        dynamic_shared_bytes: occupancy.shared_bytes.saturating_sub(function.resources.shared_bytes),
-    };
-    function.occupancy.map(launch).unwrap_or_default()
+/// The first wgmma and the number of them, if there are several and each is waited for before the next starts.
+/// That is how ptxas serialises them.
+fn serial_wgmma(function: &Function) -> Option<(usize, u32)> {
+    let (mut first, mut count, mut is_running) = (None, 0, false);
+    for (index, instruction) in function.instructions.iter().enumerate() {
+        match instruction.role {
+            Role::GroupProduct { closes_batch } if is_running || !closes_batch => return None,
+            Role::GroupProduct { .. } => {
+                first = first.or(Some(index));
+                count += 1;
+                is_running = true;
+            }
+            Role::GroupWait { spared } if is_running && spared > 0 => return None,
+            Role::GroupWait { .. } => is_running = false,
+            _ => {}
+        }
+    }
+    Some((first?, count)).filter(|_| count > 1)
 }
 
-fn measured(function: &Function, samples: &Samples) -> Measured {
-    let is_spill = |index| function.local_access_at(index).is_some_and(|traffic| traffic.class.is_spill());
-    let spills = function.local_accesses.iter().filter(|traffic| traffic.class.is_spill());
+/// What the cubin alone does not tell of its launch.
+fn launch(function: &Function) -> Launch {
+    let Some(occupancy) = function.occupancy else { return Launch::default() };
+    let is_known = matches!(occupancy.block_source, BlockSource::Given | BlockSource::Recorded);
+    Launch {
+        block: is_known.then_some((occupancy.block_threads, occupancy.block_source)),
+        dynamic_shared_bytes: occupancy.shared_bytes.saturating_sub(function.resources.shared_bytes),
+    }
+}
+
+fn measured(spots: &Spots, samples: &Samples) -> Measured {
+    let function = spots.function;
+    let spills = function.local_accesses.iter().filter(|access| access.class.is_spill());
     let mut by_spill: BTreeMap<usize, u64> =
         spills.map(|spill| (spill.index, samples.stalls[spill.index].total())).collect();
-    for wait in samples.waits.iter().filter(|wait| !is_spill(wait.waiter)) {
-        by_spill.entry(wait.producer).and_modify(|sum| *sum = sum.saturating_add(wait.samples));
+    for wait in &samples.waits {
+        // A spill that waits for another has its samples counted already.
+        if !by_spill.contains_key(&wait.waiter)
+            && let Some(sum) = by_spill.get_mut(&wait.producer)
+        {
+            *sum = sum.saturating_add(wait.samples);
+        }
     }
     let hottest = by_spill.iter().max_by_key(|(_, samples)| **samples);
     Measured {
@@ -108,6 +190,6 @@ fn measured(function: &Function, samples: &Samples) -> Measured {
         time: Timing::of(&samples.recorded.durations),
         shape: samples.recorded.usual_shape(),
         spill_samples: by_spill.values().copied().fold(0, u64::saturating_add),
-        hottest_spill: hottest.map(|(&index, _)| spot(function, index)),
+        hottest_spill: hottest.map(|(&index, _)| spots.of_instruction(index)),
     }
 }

@@ -9,13 +9,16 @@ use crate::model::Location;
 use crate::program::Program;
 use crate::source::{Finder, Source, Sources};
 
+/// A line of source code or of the configuration.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Place {
     /// From the repository's root if the file is there, and otherwise as the compiler recorded it.
     pub path: String,
+    /// Counted from 1.
     pub line: u32,
     /// The line itself. Null if the file was not found.
     pub text: Option<String>,
+    /// Whether `path` starts at the repository's root.
     pub in_repository: bool,
     /// Of source code.
     #[serde(skip)]
@@ -35,9 +38,9 @@ impl std::fmt::Display for Place {
     }
 }
 
-/// The nearest folder with a `.git`, or `folder` itself.
-pub fn repository_around(folder: &Path) -> &Path {
-    folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(folder)
+/// The nearest folder with a `.git`.
+pub fn repository_around(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 /// Finds each place's text, and its path in the repository.

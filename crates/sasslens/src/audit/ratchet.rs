@@ -1,67 +1,92 @@
 //! Lowers a baseline to what a build achieves. Whatever passes the new baseline also passes the old one.
 
-use super::kernel::{Kernel, Part};
-use super::pairing::Pairs;
-use super::{Measure, Snapshot};
+use std::collections::BTreeMap;
 
-pub fn has_improved(old: &Kernel, new: &Kernel) -> bool {
-    let is_lower = |measure| {
-        let figure = |kernel: &Kernel| kernel.figure(measure, new.launch());
-        figure(new).zip(figure(old)).is_some_and(|(new, old)| measure.is_worse(old, new))
-    };
-    is_comparable(old, new) && Measure::compiled().any(is_lower)
+use rustc_hash::FxHashSet;
+
+use super::judge::{Judged, Past};
+use super::kernel::{Cost, Kernel, Part};
+use super::measure::Measure;
+use super::snapshot::Snapshot;
+
+/// Whether [`tighten`] would lower any of its figures.
+pub fn has_improved(judged: &Judged) -> bool {
+    let Past::Paired(old) = judged.past else { return false };
+    may_tighten(old, judged) && Measure::compiled().any(|measure| is_worse(old, judged.kernel, measure))
 }
 
-/// Figures from before linking are too low to hold a linked build to.
-fn is_comparable(old: &Kernel, new: &Kernel) -> bool {
-    old.cost.is_unlinked || !new.cost.is_unlinked
-}
-
-/// Kernels that were not seen keep their entries. Of the new ones only `admitted` get one, since an entry
-/// would turn their findings into accepted debts.
-pub fn tighten(baseline: &Snapshot, build: &Snapshot, pairs: &Pairs, admitted: &[&Kernel]) -> Snapshot {
-    let paired: rustc_hash::FxHashSet<*const Kernel> =
-        pairs.paired.iter().map(|(old, _)| std::ptr::from_ref(*old)).collect();
-    let unseen = baseline.kernels.iter().filter(|old| !paired.contains(&std::ptr::from_ref(*old)));
-    let kept = unseen.chain(admitted.iter().copied()).cloned();
-    let mut tightened = Snapshot {
-        kernels: pairs.paired.iter().map(|(old, new)| tighter(old, new)).chain(kept).collect(),
-        compilers: build.compilers.clone(),
-    };
+/// Kernels that were not seen keep their entries. A new kernel only gets one if it has no findings, since an entry
+/// would turn those into accepted debts.
+pub fn tighten(baseline: &Snapshot, build: &Snapshot, judged: &[Judged]) -> Snapshot {
+    let mut tightened = Snapshot { kernels: Vec::new(), compilers: build.compilers.clone() };
+    let mut replaced = FxHashSet::default();
+    for each in judged {
+        match each.past {
+            Past::Paired(old) => {
+                let cost =
+                    if may_tighten(old, each) { lower_cost(old, each.kernel) } else { old.cost.clone() };
+                // The block size that is remembered is part of what a build must pass.
+                let given = old.given.or(each.kernel.given);
+                tightened.kernels.push(Kernel::new(each.kernel.key.clone(), cost, given));
+                replaced.insert(std::ptr::from_ref(old));
+            }
+            Past::Added if each.breaches.is_empty() => tightened.kernels.push(each.kernel.clone()),
+            Past::Added | Past::AnyOf(_) | Past::NoBaseline => {}
+        }
+    }
+    let unseen = baseline.kernels.iter().filter(|&old| !replaced.contains(&std::ptr::from_ref(old)));
+    tightened.kernels.extend(unseen.cloned());
     tightened.sort();
     tightened
 }
 
-fn tighter(old: &Kernel, new: &Kernel) -> Kernel {
-    if !is_comparable(old, new) {
-        return old.clone();
-    }
-    let has_grown = |measure| {
-        let figure = |kernel: &Kernel| kernel.figure(measure, new.launch());
-        figure(old).is_some_and(|old| figure(new).is_none_or(|new| measure.is_worse(new, old)))
-    };
+/// Fewer registers that were bought with local memory, a call or a slower pipeline are no gain. To lock them in would
+/// make the fix fail.
+fn may_tighten(old: &Kernel, judged: &Judged) -> bool {
+    let new = judged.kernel;
+    let has_finding = judged.breaches.iter().any(|breach| breach.rule.judges_code());
+    let has_new_hazard = new.cost.has_serialised_wgmma && !old.cost.has_serialised_wgmma
+        || old.has_setmaxnreg() && !new.has_setmaxnreg();
+    let has_traded = Measure::MEMORY.into_iter().any(|measure| is_worse(new, old, measure));
+    // Figures from before linking are too low to hold a linked build to.
+    let is_provisional = new.cost.is_unlinked && !old.cost.is_unlinked;
+    !(has_finding || has_new_hazard || has_traded || is_provisional)
+}
+
+/// Whether a figure is known for both kernels, and worse for `one`.
+fn is_worse(one: &Kernel, other: &Kernel, measure: Measure) -> bool {
+    let launch = one.launch(other.given);
+    let figures = one.figure(measure, launch).zip(other.figure(measure, launch));
+    figures.is_some_and(|(one, other)| measure.is_worse(one, other))
+}
+
+/// The lower of each figure.
+fn lower_cost(old: &Kernel, new: &Kernel) -> Cost {
+    let is_lost = |measure| old.cost.figures[measure].is_some() && new.cost.figures[measure].is_none();
+    let has_grown = Measure::compiled().any(|measure| is_worse(new, old, measure) || is_lost(measure))
+        || new.cost.shared_bytes > old.cost.shared_bytes;
     // The parts must explain the figures that are kept.
-    let keeps_old = Measure::compiled().any(has_grown) || new.cost.shared_bytes > old.cost.shared_bytes;
-    let mut cost = if keeps_old { old.cost.clone() } else { new.cost.clone() };
-    for (position, figure) in cost.figures.iter_mut().enumerate() {
-        *figure = old.cost.figures[position].into_iter().chain(new.cost.figures[position]).min();
+    let (kept, other) = if has_grown { (old, new) } else { (new, old) };
+    let mut cost = kept.cost.clone();
+    for measure in Measure::stored() {
+        cost.figures[measure] = [old, new].iter().filter_map(|kernel| kernel.cost.figures[measure]).min();
     }
-    limit_calls(&mut cost.parts, if keeps_old { new } else { old });
-    Kernel { key: new.key.clone(), cost, seen: None }
+    if other.call_count().is_some() {
+        limit_calls(&mut cost.parts, other);
+    }
+    cost
 }
 
 /// Leaves no more calls to a callee, and no greater need, than `other` has.
 fn limit_calls(parts: &mut [Part], other: &Kernel) {
-    if other.figure(Measure::Calls, other.launch()).is_none() {
-        return;
-    }
-    let mut left = std::collections::BTreeMap::new();
+    let mut allowances = BTreeMap::new();
     for part in parts {
-        part.calls.retain_mut(|calls| {
-            let allowed = left.entry(calls.title.clone()).or_insert_with(|| other.calls_to(&calls.title));
-            (calls.count, calls.need) = (calls.count.min(allowed.count), calls.need.min(allowed.need));
-            allowed.count -= calls.count;
-            calls.count > 0
-        });
+        for (key, totals) in &mut part.calls {
+            let allowed = allowances.entry(key.clone()).or_insert_with(|| other.calls_to(key));
+            totals.count = totals.count.min(allowed.count);
+            totals.need = totals.need.min(allowed.need);
+            allowed.count -= totals.count;
+        }
+        part.calls.retain(|(_, totals)| totals.count > 0);
     }
 }

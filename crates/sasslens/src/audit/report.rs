@@ -3,24 +3,35 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Cause, Change, KernelName, Level, Pairing, Place, Rule};
+use super::cause::Cause;
+use super::measure::Change;
+use super::pairing::{KernelName, Pairing};
+use super::places::Place;
+use super::rule::{Level, Rule};
 
+/// What an audit found.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Report {
+    /// The version of this JSON form.
     pub schema: u32,
+    /// Whether the build passed.
     pub verdict: Verdict,
-    /// The files that it was judged by.
+    /// The configuration file that it was judged by.
     pub config: Option<String>,
+    /// The baseline file that it was held against.
     pub baseline: Option<String>,
     /// Errors first, then by rule, then those with the most kernels.
     pub findings: Vec<Finding>,
     /// What a waiver excuses.
     pub waived: Vec<Finding>,
+    /// The checks that could not be made.
     pub unjudged: Vec<Unjudged>,
     /// Null without a baseline.
     pub pairing: Option<Pairing>,
     /// Such as a changed compiler.
     pub notes: Vec<String>,
+    /// Null unless some kernel's occupancy was judged without knowing its block size.
+    pub assumed_block: Option<AssumedBlock>,
     /// Every kernel and separately compiled function that was audited.
     pub kernels: Vec<KernelName>,
     /// How many kernels break a budget, but no more than they did in the baseline.
@@ -32,10 +43,22 @@ pub struct Report {
     pub anchor: Option<String>,
 }
 
+/// A block size that nothing gave, and the number of kernels that were judged at it.
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct AssumedBlock {
+    /// Threads in a block.
+    pub threads: u32,
+    /// How many kernels.
+    pub kernels: usize,
+}
+
+/// How an audit ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
+    /// Perhaps with warnings.
     Passed,
+    /// A rule at the level `deny` is broken.
     Failed,
     /// Something could not be judged, whatever else was found.
     Unjudged,
@@ -44,14 +67,19 @@ pub enum Verdict {
 /// One cause that breaks one rule, in any number of kernels.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Finding {
+    /// The rule that is broken.
     pub rule: Rule,
+    /// That rule's level in this audit.
     pub level: Level,
+    /// The cause and what it does, in a sentence.
     pub message: String,
+    /// Null where nothing in the code is to blame, as for a removed kernel.
     pub cause: Option<Cause>,
     /// The cause's place, or a line of the configuration.
     pub place: Option<Place>,
     /// The worst first.
     pub kernels: Vec<Affected>,
+    /// What usually helps.
     pub help: String,
     /// Stays the same while lines move and figures change.
     pub fingerprint: String,
@@ -59,14 +87,19 @@ pub struct Finding {
     pub waiver: Option<String>,
 }
 
+/// One kernel of a finding, with its figures.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Affected {
+    /// Which kernel.
     #[serde(flatten)]
     pub kernel: KernelName,
     /// The rule's own figures, then those of other rules that follow from them.
     pub changes: Vec<Change>,
     /// What the figures do not say.
     pub detail: Option<String>,
+    /// The cause's line in this very kernel.
+    #[serde(skip)]
+    pub location: Option<crate::model::Location>,
 }
 
 /// A check that could not be made.
@@ -74,9 +107,26 @@ pub struct Affected {
 pub struct Unjudged {
     /// Empty if it concerns the whole audit.
     pub rules: Vec<Rule>,
+    /// Why it could not be made.
     pub reason: String,
+    /// What to do about it.
     pub help: String,
+    /// The kernels that it concerns.
     pub kernels: Vec<KernelName>,
+}
+
+impl Unjudged {
+    pub(super) fn whole(reason: String, help: &str) -> Self {
+        Self { rules: Vec::new(), reason, help: help.into(), kernels: Vec::new() }
+    }
+}
+
+impl AssumedBlock {
+    /// Takes each kernel's assumed block size, if it has one.
+    pub(super) fn among(sizes: impl Iterator<Item = Option<u32>>) -> Option<Self> {
+        let mut sizes = sizes.flatten();
+        Some(Self { threads: sizes.next()?, kernels: 1 + sizes.count() })
+    }
 }
 
 impl Report {
@@ -87,6 +137,7 @@ impl Report {
         self.improved = 0;
     }
 
+    /// How many findings have this level. Waived ones do not count.
     pub fn count(&self, level: Level) -> usize {
         self.findings.iter().filter(|finding| finding.level == level).count()
     }

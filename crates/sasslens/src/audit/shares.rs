@@ -3,197 +3,287 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::kernel::*;
-use super::names;
+use rustc_hash::FxHashMap;
+use strum::{EnumCount, IntoEnumIterator};
+
+use super::identity::{CallKey, PartKey};
+use super::kernel::{CallTotals, CostKind, Part};
+use super::observed::{LineShare, Site, SiteRegion, Spot};
 use crate::analysis::def_use::{Access, DefUse};
-use crate::model::*;
+
+use crate::analysis::regions;
+use crate::model::{Call, CallCause, CauseKind, FrameId, Function, LocalAccessKind, Location};
 
 /// The places kept of one stack. Template libraries go far deeper.
 const STACK_DEPTH: usize = 4;
 
 pub struct Shares {
     pub parts: Vec<Part>,
-    pub spots: Vec<Spots>,
+    /// In the order of `parts`.
+    pub heaviest_lines: Vec<[Option<Box<LineShare>>; CostKind::COUNT]>,
     pub sites: Vec<Site>,
-    /// For each of the function's calls, its position in `sites`.
-    pub site_of_call: Vec<usize>,
 }
 
 impl Shares {
-    pub fn of(function: &Function) -> Self {
-        let mut ledger = Ledger { function, parts: BTreeMap::new(), sites: Vec::new() };
-        ledger.add_peak();
-        ledger.add_traffic();
-        let site_of_call = ledger.add_calls();
-        let (parts, spots, sites) = ledger.close();
-        Self { parts, spots, sites, site_of_call }
+    pub fn of(spots: &Spots) -> Self {
+        let mut tally =
+            Tally { function: spots.function, spots, parts: BTreeMap::new(), on_line: Default::default() };
+        tally.add_peak();
+        tally.add_local_accesses();
+        let sites = tally.add_calls();
+
+        let (mut parts, mut heaviest_lines) = (Vec::new(), Vec::new());
+        for (key, account) in &tally.parts {
+            let mut part =
+                Part { key: key.clone(), calls: Vec::from_iter(account.calls.clone()), ..Part::default() };
+            let mut lines = <[Option<Box<LineShare>>; CostKind::COUNT]>::default();
+            for kind in CostKind::iter() {
+                let stacks = &account.stacks[kind as usize];
+                part.costs[kind as usize] = stacks.values().sum();
+                lines[kind as usize] = tally.heaviest_line(key, kind, stacks).map(Box::new);
+            }
+            parts.push(part);
+            heaviest_lines.push(lines);
+        }
+        Self { parts, heaviest_lines, sites }
     }
 }
 
-/// A compiler helper has no lines, so it stands at the first call to it.
-pub fn spot(function: &Function, index: usize) -> Spot {
-    if let Some(frame) = function.frames.innermost_at(index) {
-        return spot_of_frame(function, frame);
+/// Finds the part and the place of any instruction.
+pub struct Spots<'a> {
+    pub function: &'a Function,
+    /// For each routine. A compiler helper has no lines, so it stands where it is first called.
+    first_calls: Vec<Option<&'a Call>>,
+}
+
+impl<'a> Spots<'a> {
+    pub fn new(function: &'a Function) -> Self {
+        let mut first_calls = vec![None; function.routines.len()];
+        for call in &function.calls {
+            for routine in call.routines() {
+                first_calls[routine].get_or_insert(call);
+            }
+        }
+        Self { function, first_calls }
     }
-    let routine = function.routine_of(index);
-    let calls_it = |call: &&Call| call.callees.iter().any(|callee| callee.routine == Some(routine));
-    let call = (routine > 0).then(|| function.calls.iter().find(calls_it)).flatten();
-    let name = match call {
-        Some(call) if call.is_hidden() => crate::wording::cause(call.cause).to_owned(),
-        _ if routine > 0 => names::of_part(&function.routines[routine].name),
-        _ => String::new(),
-    };
-    let frame = call.and_then(|call| function.frames.innermost_at(call.index));
-    Spot { function: name, stack: places(&function.frames, frame) }
-}
 
-fn spot_of_frame(function: &Function, id: FrameId) -> Spot {
-    let name = Some(&function.frames.get(id).function).filter(|&name| *name != function.name);
-    Spot {
-        function: name.map_or(String::new(), |name| names::of_part(name)),
-        stack: places(&function.frames, Some(id)),
+    pub fn of_instruction(&self, index: usize) -> Spot {
+        let function = self.function;
+        if let Some(frame) = function.frames.innermost_at(index) {
+            return self.of_frame(frame);
+        }
+        let routine = function.routine_of(index);
+        if routine == 0 {
+            return Spot::default();
+        }
+        let call = self.first_calls[routine];
+        let part = match call {
+            Some(call) if call.is_hidden() => PartKey::Helper(call.cause),
+            _ => PartKey::of(&function.routines[routine].name),
+        };
+        Spot { part, stack: self.stack(call.and_then(|call| function.frames.innermost_at(call.index))) }
+    }
+
+    fn of_frame(&self, id: FrameId) -> Spot {
+        let name = &self.function.frames.get(id).function;
+        let part = if *name == self.function.name { PartKey::Body } else { PartKey::of(name) };
+        Spot { part, stack: self.stack(Some(id)) }
+    }
+
+    fn stack(&self, innermost: Option<FrameId>) -> Vec<Location> {
+        let frames = &self.function.frames;
+        frames.chain(innermost).take(STACK_DEPTH).map(|id| frames.get(id).at.clone()).collect()
     }
 }
 
-fn places(frames: &Frames, innermost: Option<FrameId>) -> Vec<Location> {
-    frames.chain(innermost).take(STACK_DEPTH).map(|id| frames.get(id).at.clone()).collect()
-}
+/// An amount for each line and inline stack.
+type ByStack = BTreeMap<Vec<Location>, u32>;
 
-type Spots = [Option<Spot>; CostKind::ALL.len()];
-
-struct Ledger<'a> {
-    function: &'a Function,
-    parts: BTreeMap<String, Account>,
-    sites: Vec<Site>,
-}
-
+/// The costs of one part.
 #[derive(Default)]
 struct Account {
-    /// For each load, its amount on each line and inline stack.
-    lines: [BTreeMap<Vec<Location>, (u32, Spot)>; CostKind::ALL.len()],
-    calls: BTreeMap<String, Calls>,
+    stacks: [ByStack; CostKind::COUNT],
+    calls: BTreeMap<CallKey, CallTotals>,
 }
 
-impl<'a> Ledger<'a> {
-    /// Without an owner, a load counts where its instruction stands.
-    fn add(&mut self, load: CostKind, owner: Option<FrameId>, index: usize, amount: u32) {
-        let function = self.function;
-        let spot = owner.map_or_else(|| spot(function, index), |owner| spot_of_frame(function, owner));
-        let lines = &mut self.parts.entry(spot.function.clone()).or_default().lines[load as usize];
-        lines.entry(spot.stack.clone()).or_insert((0, spot)).0 += amount;
+struct Tally<'a> {
+    function: &'a Function,
+    spots: &'a Spots<'a>,
+    parts: BTreeMap<PartKey, Account>,
+    /// For each cost, the loads and stores that stand on each line, whoever owns their values.
+    on_line: [FxHashMap<Location, u32>; CostKind::COUNT],
+}
+
+impl<'a> Tally<'a> {
+    fn add(&mut self, kind: CostKind, spot: Spot, amount: u32) {
+        *self.parts.entry(spot.part).or_default().stacks[kind as usize].entry(spot.stack).or_default() +=
+            amount;
     }
 
     /// Without lines every value is the body's, and tracing them is wasted.
     fn def_use(&self, routine: usize) -> Option<DefUse<'a>> {
-        (!self.function.frames.all.is_empty()).then(|| DefUse::new(self.function, routine))?
+        if self.function.frames.all.is_empty() { None } else { DefUse::new(self.function, routine) }
     }
 
-    /// The callee's share of the peak is left to its call.
+    /// A callee's share of the peak is left to its call.
     fn add_peak(&mut self) {
-        let function = self.function;
+        let (function, spots) = (self.function, self.spots);
         let Ok(liveness) = &function.liveness else { return };
         let index = liveness.peak_index;
-        let call = function.call_at(index).and_then(|call| function.calls[call].pressure);
-        let own = liveness.peak.saturating_sub(call.map_or(0, |pressure| pressure.in_callee()));
-        let Some(def_use) = self.def_use(0) else { return self.add(CostKind::AtPeak, None, 0, own.into()) };
+        let pressure = function.call_at(index).and_then(|call| function.calls[call].pressure);
+        let own = liveness.peak.saturating_sub(pressure.map_or(0, |pressure| pressure.in_callee()));
+        let Some(def_use) = self.def_use(0) else {
+            return self.add(CostKind::Holds, spots.of_instruction(0), own.into());
+        };
         let counted = def_use.counted_at(index);
         for register in counted.iter() {
-            self.add(CostKind::AtPeak, def_use.owner(Access { index, register }), 0, 1);
+            let spot = match def_use.owner(Access { index, register }) {
+                Some(owner) => spots.of_frame(owner),
+                None => spots.of_instruction(0),
+            };
+            self.add(CostKind::Holds, spot, 1);
         }
         if own > counted.len() {
-            self.add(CostKind::AtPeak, None, index, (own - counted.len()).into());
+            self.add(CostKind::Holds, spots.of_instruction(index), (own - counted.len()).into());
         }
     }
 
-    fn add_traffic(&mut self) {
-        let function = self.function;
-        let spills = function.local_accesses.iter().filter(|traffic| traffic.class.is_spill());
+    /// A spill counts for the owner of its value, and else where it stands.
+    fn add_local_accesses(&mut self) {
+        let (function, spots) = (self.function, self.spots);
+        let spills = function.local_accesses.iter().filter(|access| access.class.is_spill());
         let routines: BTreeSet<usize> = spills.map(|spill| function.routine_of(spill.index)).collect();
-        let def_use = routines.into_iter().filter_map(|routine| self.def_use(routine));
-        let owners: BTreeMap<usize, FrameId> =
-            def_use.flat_map(|def_use| def_use.owners_of_spills()).collect();
-        for traffic in &function.local_accesses {
-            let load = match traffic.class {
+        let mut owners = FxHashMap::default();
+        for def_use in routines.into_iter().filter_map(|routine| self.def_use(routine)) {
+            owners.extend(def_use.owners_of_spills());
+        }
+
+        for access in &function.local_accesses {
+            let mut kinds = vec![match access.class {
                 LocalAccessKind::Spill => CostKind::Spills,
                 LocalAccessKind::SharedSpill => CostKind::SharedSpills,
                 LocalAccessKind::LocalArray => CostKind::ArrayAccesses,
                 _ => continue,
-            };
-            let owner = owners.get(&traffic.index).copied();
-            for load in [load].into_iter().chain(traffic.is_loop_spill().then_some(CostKind::LoopSpills)) {
-                self.add(load, owner, traffic.index, 1);
+            }];
+            if access.is_loop_spill() {
+                kinds.push(CostKind::LoopSpills);
+            }
+            let place = spots.of_instruction(access.index);
+            let owner =
+                owners.get(&access.index).map_or_else(|| place.clone(), |&owner| spots.of_frame(owner));
+            for kind in kinds {
+                self.add(kind, owner.clone(), 1);
+                // An instruction in an inlined function also stands on the lines that lead there.
+                for line in BTreeSet::from_iter(&place.stack) {
+                    *self.on_line[kind as usize].entry(line.clone()).or_default() += 1;
+                }
             }
         }
     }
 
-    /// Returns each call's site.
-    fn add_calls(&mut self) -> Vec<usize> {
-        let (function, mut known) = (self.function, BTreeMap::new());
-        let peak_index = function.liveness.as_ref().ok().map(|liveness| liveness.peak_index);
-        let add = |call: &Call| {
-            let (title, spot) = (title(call), spot(function, call.index));
+    fn add_calls(&mut self) -> Vec<Site> {
+        let function = self.function;
+        let liveness = function.liveness.as_ref().ok();
+        let limits = limits_at_calls(function);
+        let (mut sites, mut positions) = (Vec::<Site>::new(), FxHashMap::default());
+        for (call, limit) in function.calls.iter().zip(limits) {
+            let (key, spot) = (CallKey::of(call), self.spots.of_instruction(call.index));
             let (held, peak) =
                 call.pressure.map_or((0, 0), |each| (u32::from(each.held.len()), u32::from(each.peak)));
             let need = peak.saturating_sub(held);
-            let account = self.parts.entry(spot.function.clone()).or_default();
-            let calls = account.calls.entry(title.clone()).or_default();
-            calls.count += 1;
-            calls.need = calls.need.max(need);
-            calls.at_peak += if Some(call.index) == peak_index { need } else { 0 };
-            let registers = call.callees.iter().filter_map(|callee| callee.registers);
-            calls.registers = registers.map(u32::from).fold(calls.registers, u32::max);
+            let is_at_peak = liveness.is_some_and(|liveness| liveness.peak_index == call.index);
+            let registers =
+                call.callees.iter().filter_map(|callee| callee.registers).max().map_or(0, u32::from);
+            let totals = CallTotals { count: 1, need, holds: if is_at_peak { need } else { 0 }, registers };
+            self.parts
+                .entry(spot.part.clone())
+                .or_default()
+                .calls
+                .entry(key.clone())
+                .or_default()
+                .add(totals);
 
-            let key = (title.clone(), spot.function.clone(), spot.stack.first().cloned());
-            let position = *known.entry(key).or_insert_with(|| {
-                self.sites.push(new_site(call, title, spot));
-                self.sites.len() - 1
-            });
-            let site = &mut self.sites[position];
-            site.count += 1;
+            let line = (key.clone(), spot.part.clone(), spot.stack.first().cloned());
+            let position = *positions.entry(line).or_insert(sites.len());
+            if position == sites.len() {
+                sites.push(new_site(function, call, key, spot));
+            }
+            let site = &mut sites[position];
             (site.peak, site.held) = (site.peak, site.held).max((peak, held));
             site.is_spike |= call.pressure.is_some_and(|pressure| pressure.is_spike);
             let samples = function.stalls_with_callee(call.index).map_or(0, |stalls| stalls.total());
             site.samples = site.samples.saturating_add(samples);
-            position
-        };
-        function.calls.iter().map(add).collect()
-    }
 
-    fn close(mut self) -> (Vec<Part>, Vec<Spots>, Vec<Site>) {
-        let names: Vec<&String> = self.parts.keys().collect();
-        for site in &mut self.sites {
-            site.part = names.partition_point(|name| **name < site.spot.function);
+            let mut regions = liveness.iter().flat_map(|liveness| &liveness.regions);
+            if let Some(region) = regions.find(|region| Some(region.limit) == limit) {
+                let here = SiteRegion {
+                    limit: region.limit.into(),
+                    region_peak: region.peak.into(),
+                    call_peak: peak,
+                };
+                let tightness =
+                    |each: &SiteRegion| (each.call_peak > each.limit, Reverse(each.limit), each.call_peak);
+                site.region = site.region.into_iter().chain([here]).max_by_key(tightness);
+            }
         }
-        let close = |(name, account): (String, Account)| {
-            let loads = account.lines.each_ref().map(|lines| lines.values().map(|line| line.0).sum());
-            let heaviest = account.lines.map(|lines| lines.into_values().min_by_key(|line| Reverse(line.0)));
-            let calls = account.calls.into_iter().map(|(title, calls)| Calls { title, ..calls }).collect();
-            (Part { name, loads, calls }, heaviest.map(|line| line.map(|(_, spot)| spot)))
+        sites
+    }
+
+    fn heaviest_line(&self, part: &PartKey, kind: CostKind, stacks: &ByStack) -> Option<LineShare> {
+        let (stack, _) = stacks.iter().min_by_key(|(_, amount)| Reverse(**amount))?;
+        let copies = stacks.iter().filter(|(other, _)| other.first() == stack.first());
+        let owned = copies.map(|(_, amount)| amount).sum();
+        let on_line = match (kind, stack.first()) {
+            (CostKind::Holds | CostKind::ArrayAccesses, _) | (_, None) => owned,
+            (_, Some(line)) => self.on_line[kind as usize].get(line).copied().unwrap_or(0),
         };
-        let (parts, spots) = self.parts.into_iter().map(close).unzip();
-        (parts, spots, self.sites)
+        Some(LineShare {
+            spot: Spot { part: part.clone(), stack: stack.clone() },
+            owned,
+            on_line,
+            names: Vec::new(),
+        })
     }
 }
 
-fn title(call: &Call) -> String {
-    names::tidy(&names::unnumbered(&crate::wording::call(call)))
+/// The `setmaxnreg` limit at each call. One inside a copied callee runs under the lowest limit that leads there.
+fn limits_at_calls(function: &Function) -> Vec<Option<u16>> {
+    let mut at_calls = vec![None; function.calls.len()];
+    if function.calls.is_empty()
+        || !function.liveness.as_ref().is_ok_and(|liveness| !liveness.regions.is_empty())
+    {
+        return at_calls;
+    }
+    let calls_in = |routine: usize| {
+        let calls_before = |end| function.calls.partition_point(|call| call.index < end);
+        let indexes = &function.routines[routine].instructions;
+        calls_before(indexes.start)..calls_before(indexes.end)
+    };
+    let in_kernel = regions::limits_at(function);
+    let mut pending: Vec<_> =
+        calls_in(0).filter_map(|call| Some((call, *in_kernel.get(function.calls[call].index)?))).collect();
+    let mut at_entry = vec![u16::MAX; function.routines.len()];
+    while let Some((call, limit)) = pending.pop() {
+        at_calls[call] = at_calls[call].into_iter().chain([limit]).min();
+        for routine in function.calls[call].routines() {
+            if limit < at_entry[routine] {
+                at_entry[routine] = limit;
+                pending.extend(calls_in(routine).map(|inner| (inner, limit)));
+            }
+        }
+    }
+    at_calls
 }
 
-fn new_site(call: &Call, title: String, spot: Spot) -> Site {
+fn new_site(function: &Function, call: &Call, key: CallKey, spot: Spot) -> Site {
     let callee = match (call.cause.kind(), &call.callees[..]) {
-        (CauseKind::Program, [callee]) => Some(names::of_part(&callee.name)),
+        (CauseKind::Program, [callee]) => Some(PartKey::of(&callee.name)),
         _ => None,
     };
-    Site {
-        title,
-        cause: call.cause,
-        callee,
-        spot,
-        part: 0,
-        count: 0,
-        held: 0,
-        peak: 0,
-        is_spike: false,
-        samples: 0,
-    }
+    // Which functions a pointer can reach is only settled by the linker.
+    let is_direct = !matches!(call.cause, CallCause::FunctionPointer | CallCause::VirtualCall);
+    let linked =
+        call.callees.iter().filter(|callee| !function.module.linked && is_direct && callee.routine.is_none());
+    let linked_symbols = linked.map(|callee| callee.name.symbol.clone()).collect();
+    Site { key, callee, linked_symbols, spot, held: 0, peak: 0, is_spike: false, region: None, samples: 0 }
 }

@@ -4,51 +4,88 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::kernel::{Kernel, Key};
-use super::{names, observe};
+use super::compiler::Compiler;
+use super::directives::DirectiveCache;
+use super::kernel::{GivenLaunch, Kernel};
+use super::{linking, names, observe};
 use crate::error::Result;
-use crate::model::{Arch, Toolchain};
+use crate::model::{Arch, Function};
 use crate::program::{Detail, Options, Program};
 
+/// What an audit keeps of a build. Its text is a baseline.
 #[derive(Clone, Default)]
 pub struct Snapshot {
-    /// Sorted. Namesakes that cost the same are one entry.
+    /// Sorted. Copies of a kernel that cost the same are one entry.
     pub(super) kernels: Vec<Kernel>,
     pub(super) compilers: BTreeSet<Compiler>,
 }
 
-/// A version, and the options that can change the code.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Compiler {
-    pub version: String,
-    pub options: String,
+/// Reduces functions to what an audit keeps, for a caller that analyses them for other uses too.
+pub struct Observer {
+    given: GivenLaunch,
+    cache: DirectiveCache,
 }
 
-impl Snapshot {
-    pub fn of(program: &Program) -> Result<Self> {
-        let mut snapshot = Self::default();
-        let mut linked = FxHashSet::default();
-        let all = program.map(Detail::FRAMES, |function| {
-            (observe::kernel(&function), Compiler::of(&function.module.toolchain), function.module.linked)
-        })?;
-        // A build folder holds `-rdc` code both before and after linking, and only the latter is final.
-        let identity = |key: &Key| (key.name.clone(), key.parameters.clone(), key.arch);
-        if all.iter().any(|(.., is_linked)| !is_linked) {
-            linked.extend(all.iter().filter(|each| each.2).map(|(kernel, ..)| identity(&kernel.key)));
+/// What an audit keeps of one function. A [`Snapshot`] is collected from these.
+pub struct Observation {
+    kernel: Kernel,
+    compiler: Option<Compiler>,
+    is_linked: bool,
+}
+
+impl Observer {
+    /// For functions that are analysed with these options.
+    pub fn new(options: &Options) -> Self {
+        let given = GivenLaunch { block_size: options.block_size, dynamic_shared_bytes: None };
+        Self { given, cache: DirectiveCache::default() }
+    }
+
+    /// May be called from many threads.
+    pub fn observe(&self, function: &Function) -> Observation {
+        Observation {
+            kernel: observe::kernel(function, self.given, &self.cache),
+            compiler: Compiler::of(&function.module.toolchain),
+            is_linked: function.module.linked,
         }
-        for (kernel, compiler, is_linked) in all {
-            if is_linked || !linked.contains(&identity(&kernel.key)) {
+    }
+}
+
+impl FromIterator<Observation> for Snapshot {
+    fn from_iter<I: IntoIterator<Item = Observation>>(observations: I) -> Self {
+        let all = Vec::from_iter(observations);
+        let unlinked: Vec<&Kernel> =
+            all.iter().filter(|each| !each.is_linked).map(|each| &each.kernel).collect();
+        linking::find_largest_callees(&unlinked);
+
+        // A build folder holds `-rdc` code both before and after linking, and only the latter is final.
+        let signature =
+            |kernel: &Kernel| (kernel.key.name.clone(), kernel.key.parameters.clone(), kernel.key.arch);
+        let mut linked = FxHashSet::default();
+        if !unlinked.is_empty() {
+            linked.extend(all.iter().filter(|each| each.is_linked).map(|each| signature(&each.kernel)));
+        }
+        let mut snapshot = Self::default();
+        for Observation { kernel, compiler, is_linked } in all {
+            if is_linked || !linked.contains(&signature(&kernel)) {
                 snapshot.kernels.push(kernel);
                 snapshot.compilers.extend(compiler);
             }
         }
         snapshot.sort();
-        Ok(snapshot)
+        snapshot
+    }
+}
+
+impl Snapshot {
+    /// Analyses the selected functions.
+    pub fn of(program: &Program) -> Result<Self> {
+        let observer = Observer::new(&program.options);
+        Ok(Self::from_iter(program.map(Detail::FRAMES, |function| observer.observe(&function))?))
     }
 
     pub(super) fn sort(&mut self) {
         self.kernels.sort_by(|a, b| (&a.key, &a.cost).cmp(&(&b.key, &b.cost)));
-        // Twins that were recorded have their own samples.
+        // Copies that were recorded have their own samples.
         self.kernels.dedup_by(|a, b| a.key == b.key && a.cost == b.cost && a.measured().is_none());
     }
 
@@ -57,83 +94,45 @@ impl Snapshot {
         self.kernels.iter().filter(|kernel| !kernel.is_complete()).count()
     }
 
+    /// The names of the kernels that it holds in several copies with different costs, as from a stale object file.
+    pub fn differing_copies(&self) -> BTreeSet<&str> {
+        let neighbours = self.kernels.iter().zip(self.kernels.iter().skip(1));
+        // Triton's configurations can share all their metadata.
+        let copies = neighbours.filter(|(a, b)| a.key == b.key && a.cost != b.cost && a.key.triton.is_none());
+        copies.map(|(kernel, _)| &*kernel.key.name).collect()
+    }
+
     pub(super) fn archs(&self) -> BTreeSet<Arch> {
         self.kernels.iter().map(|kernel| kernel.key.arch).collect()
     }
 
     /// For when nothing was paired: what to add if that is because of the architectures.
     pub(super) fn other_archs(&self, old: &Self) -> String {
-        let text = |each: &Self| each.archs().iter().map(Arch::to_string).collect::<Vec<_>>().join(", ");
-        match self.archs().is_disjoint(&old.archs()) && !old.kernels.is_empty() {
-            true => format!(", which is for {} and not {}", text(old), text(self)),
-            false => String::new(),
+        let listed = |each: &Self| each.archs().iter().map(Arch::to_string).collect::<Vec<_>>().join(", ");
+        if old.kernels.is_empty() || !self.archs().is_disjoint(&old.archs()) {
+            return String::new();
         }
+        format!(", which is for {} and not {}", listed(old), listed(self))
     }
 
-    /// The part of a baseline that `--arch` and `--kernel` ask for. A baseline has no symbols or places for
-    /// a pattern to match, so the relatives of a selected kernel count as selected.
-    pub(super) fn selected(&self, options: &Options, beside: &Self) -> Vec<&Kernel> {
-        let family = |kernel: &Kernel| names::unscoped(&names::unnumbered(&kernel.key.name)).into_owned();
-        let families: FxHashSet<String> =
-            options.kernels.iter().flat_map(|_| beside.kernels.iter().map(family)).collect();
-        let is_selected = |kernel: &&Kernel| {
-            let is_named = |pattern| kernel.matches(pattern) || families.contains(&family(kernel));
-            options.wants_arch(kernel.key.arch) && options.kernels.as_ref().is_none_or(is_named)
-        };
-        self.kernels.iter().filter(is_selected).collect()
+    /// Whether the input would show a selected kernel of a baseline, if it still had it. A recording holds only what
+    /// ran, and a pattern may have selected an entry only as the namesake of another.
+    pub(super) fn is_expected(old: &Kernel, program: &Program) -> bool {
+        program.recordings.is_empty()
+            && program.options.kernels.as_ref().is_none_or(|pattern| old.matches(pattern))
     }
 
-    /// How the compiler differs from that of an older build, in words.
-    pub(super) fn compiler_changes(&self, old: &Self) -> Vec<String> {
-        let versions = |each: &Self| listed(each.compilers.iter().map(|compiler| &*compiler.version));
-        let options = |each: &'_ Self| -> BTreeSet<String> {
-            each.compilers.iter().flat_map(|compiler| split_options(&compiler.options)).collect()
-        };
-        let mut changes = Vec::new();
-        if old.compilers.is_empty() || self.compilers.is_empty() {
-            return changes;
+    /// The part of a baseline that a filter asks for. A baseline has no symbols or places for a pattern to match, so
+    /// the namesakes of the kernels in `build` count as selected.
+    pub(super) fn selected(&self, options: &Options, build: &Self) -> Vec<&Kernel> {
+        let mut selected: Vec<&Kernel> =
+            self.kernels.iter().filter(|each| options.wants_arch(each.key.arch)).collect();
+        if let Some(pattern) = &options.kernels {
+            let built: FxHashSet<String> =
+                build.kernels.iter().map(|each| names::bare(&each.key.name)).collect();
+            selected
+                .retain(|kernel| kernel.matches(pattern) || built.contains(&names::bare(&kernel.key.name)));
         }
-        if versions(old) != versions(self) {
-            changes.push(format!("the compiler changed from {} to {}", versions(old), versions(self)));
-        }
-        let (before, after) = (options(old), options(self));
-        let differences = [("now", after.difference(&before)), ("no longer", before.difference(&after))]
-            .map(|(when, options)| (when, listed(options.map(String::as_str))));
-        let differences = differences.iter().filter(|(_, options)| !options.is_empty());
-        let differences: Vec<String> =
-            differences.map(|(when, options)| format!("{when} {options}")).collect();
-        if !differences.is_empty() {
-            changes.push(format!("the options of ptxas changed: {}", differences.join("; ")));
-        }
-        changes
+        selected
     }
-}
-
-impl Compiler {
-    fn of(toolchain: &Toolchain) -> Option<Self> {
-        /// These say what to build for or to print, or name a file.
-        const IDLE: &[&str] =
-            &["-arch", "-m", "-c", "-v", "-o", "-lineinfo", "-warn-spills", "-warn-lmem-usage"];
-        let options = split_options(&names::tidy(toolchain.options.as_deref().unwrap_or_default()));
-        let matters = |option: &String| {
-            !option.contains('/') && !IDLE.contains(&option.split([' ', '=']).next().unwrap_or_default())
-        };
-        Some(Self {
-            version: names::tidy(toolchain.version.as_ref()?)
-                .split(' ')
-                .next()
-                .filter(|it| !it.is_empty())?
-                .into(),
-            options: options.into_iter().filter(matters).collect::<Vec<_>>().join(" "),
-        })
-    }
-}
-
-/// Each option with its value.
-fn split_options(options: &str) -> Vec<String> {
-    format!(" {options}").split(" -").skip(1).map(|option| format!("-{option}")).collect()
-}
-
-fn listed<'a>(items: impl Iterator<Item = &'a str>) -> String {
-    items.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(", ")
 }

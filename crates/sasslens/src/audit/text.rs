@@ -4,14 +4,15 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use super::error::{AuditError, Result};
+use crate::error::Error;
 
 /// As much of a line, or of a word in it, as an error repeats.
 const QUOTED_CHARACTERS: usize = 120;
 
 pub fn read(path: &Path, limit: u64) -> Result<String> {
-    let (file, mut bytes) = (path.display(), Vec::new());
-    let too_large = || Error::in_file(&file, format!("over the limit of {limit} bytes; name the right file"));
+    let (file, mut bytes) = (path.display().to_string(), Vec::new());
+    let too_large = || AuditError::TooLarge { file: file.clone(), limit };
     if path.metadata().is_ok_and(|metadata| metadata.len() > limit) {
         return Err(too_large());
     }
@@ -21,7 +22,7 @@ pub fn read(path: &Path, limit: u64) -> Result<String> {
     if bytes.len() as u64 > limit {
         return Err(too_large());
     }
-    String::from_utf8(bytes).map_err(|_| Error::in_file(&file, "not UTF-8 text; save it as UTF-8"))
+    String::from_utf8(bytes).map_err(|_| AuditError::NotText { file })
 }
 
 pub struct Text<'a> {
@@ -43,9 +44,9 @@ impl<'a> Text<'a> {
         self.text.lines().nth(number - 1).unwrap_or_default()
     }
 
-    pub fn error_on(&self, number: usize, problem: &str) -> Error {
-        let line = quoted(self.line(number).trim()).replace('\t', " ");
-        Error::new(format!("{}:{number}: {problem}\n{number:>5} | {line}", self.file))
+    pub fn error_on(&self, number: usize, problem: &str) -> AuditError {
+        let text = quoted(self.line(number).trim()).replace('\t', " ");
+        AuditError::BadLine { file: self.file.into(), line: number, problem: problem.into(), text }
     }
 }
 

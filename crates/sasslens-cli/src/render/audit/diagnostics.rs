@@ -1,9 +1,9 @@
 //! Findings as a compiler would print them.
 
-use anstyle::Style;
+use annotate_snippets::{self as snippets, AnnotationKind, Group, Origin, Renderer, Snippet};
 
 use super::phrases;
-use crate::render::page::{Line, Page, style};
+use crate::render::page::{Line, Page, printable, style};
 use crate::render::words::counted;
 use sasslens::audit::{Finding, Level, Place, Report, Unjudged, Verdict};
 use sasslens::wording::some_of;
@@ -14,29 +14,44 @@ const KERNELS: usize = 6;
 const NAMES: usize = 3;
 /// Generated code can have very long lines.
 const SNIPPET_CHARACTERS: usize = 200;
+/// Room for a line number and the `= help: ` before a remark.
+const REMARK_MARGIN: usize = 14;
 
-pub fn diagnostics(page: &mut Page, report: &Report, shows_all: bool) {
+/// `blank` is an empty page, which gives the width.
+pub fn diagnostics(blank: &Page, is_colored: bool, report: &Report, shows_all: bool) -> String {
     let most = |usual| if shows_all { usize::MAX } else { usual };
+    let renderer = if is_colored { Renderer::styled() } else { Renderer::plain() };
+    let renderer = renderer.term_width(blank.room_beside(0).min(2 * SNIPPET_CHARACTERS));
+    let mut writer = Writer { renderer, room: blank.room_beside(REMARK_MARGIN), text: String::new() };
+
     // The gravest comes last, where a terminal and a CI log end.
     for alike in report.findings.chunk_by(|a, b| a.rule == b.rule).rev() {
-        alike.iter().take(most(FINDINGS)).for_each(|each| finding(page, each, most(KERNELS)));
-        if let Some(others) = alike.len().checked_sub(most(FINDINGS)).filter(|&others| others > 0) {
-            let (label, style) = label(&alike[0]);
-            page.line(Line::styled(label, style).then(format!(": {others} more; --all shows them")));
-            page.gap();
+        for finding in alike.iter().take(most(FINDINGS)) {
+            writer.finding(finding, most(KERNELS));
+        }
+        if let Some(text) = left_out(alike.len(), most(FINDINGS)) {
+            writer
+                .add(Group::with_title(level(&alike[0]).primary_title(text).id(alike[0].rule.code())), None);
         }
     }
-    report.waived.iter().filter(|_| shows_all).for_each(|each| finding(page, each, usize::MAX));
-    report.unjudged.iter().take(most(FINDINGS)).for_each(|each| unjudged(page, each, most(NAMES)));
-    if let Some(others) = report.unjudged.len().checked_sub(most(FINDINGS)).filter(|&others| others > 0) {
-        page.line(
-            Line::styled("error", style::BAD.bold()).then(format!(": {others} more; --all shows them")),
-        );
+    if shows_all {
+        for finding in &report.waived {
+            writer.finding(finding, usize::MAX);
+        }
     }
+    for unjudged in report.unjudged.iter().take(most(FINDINGS)) {
+        writer.unjudged(unjudged, most(NAMES));
+    }
+    if let Some(text) = left_out(report.unjudged.len(), most(FINDINGS)) {
+        writer.add(Group::with_title(snippets::Level::ERROR.primary_title(text)), None);
+    }
+
+    let mut end = blank.clone();
     for note in phrases::notes(report, most(NAMES)) {
-        page.hanging(Line::styled("note", style::STRONG).then(": "), Line::plain(note));
+        end.hanging(Line::styled("note", style::STRONG).then(": "), Line::plain(note));
     }
-    verdict(page, report);
+    verdict(&mut end, report);
+    writer.text + end.text()
 }
 
 pub fn verdict(page: &mut Page, report: &Report) {
@@ -45,77 +60,95 @@ pub fn verdict(page: &mut Page, report: &Report) {
     page.line(Line::styled(word, style.bold()).then(": ").then(grounds));
 }
 
-fn label(finding: &Finding) -> (String, Style) {
-    let (word, style) = match finding.level {
-        _ if finding.waiver.is_some() => ("waived", style::PLAIN),
-        Level::Deny => ("error", style::BAD),
-        _ => ("warning", style::NOTABLE),
-    };
-    (format!("{word}[{}]", finding.rule), style.bold())
+fn left_out(count: usize, shown: usize) -> Option<String> {
+    (count > shown).then(|| format!("{} more; --all shows them", count - shown))
 }
 
-fn finding(page: &mut Page, finding: &Finding, most: usize) {
-    let (label, color) = label(finding);
-    page.line(Line::styled(label, color).with(format!(": {}", phrases::headline(finding)), style::STRONG));
-    let gutter = Gutter(finding.place.as_ref().map_or(1, |place| place.line.to_string().len()));
-    let mut detail = phrases::cause_detail(finding);
-    if let Some(place) = &finding.place {
-        page.line(Line::spaces(gutter.0).with("--> ", style::PLACE).then(place));
-        if let Some(text) = &place.text {
-            gutter.snippet(page, place, text, Line::styled(detail.take().unwrap_or_default(), color), color);
+fn level(finding: &Finding) -> snippets::Level<'static> {
+    match finding.level {
+        _ if finding.waiver.is_some() => snippets::Level::NOTE.with_name("waived"),
+        Level::Deny => snippets::Level::ERROR,
+        Level::Warn | Level::Allow => snippets::Level::WARNING,
+    }
+}
+
+struct Writer {
+    /// The width at which remarks wrap.
+    room: usize,
+    renderer: Renderer,
+    text: String,
+}
+
+impl Writer {
+    fn add(&mut self, diagnostic: Group, place: Option<&Place>) {
+        let mut rendered = self.renderer.render(&[diagnostic]);
+        // The renderer gives each snippet a column, and line tables know none.
+        if let Some(place) = place {
+            let place = printable(&place.to_string());
+            rendered = rendered.replacen(&format!("{place}:1"), &place, 1);
         }
-    }
-    detail.inspect(|detail| gutter.remark(page, "cause", detail));
-    phrases::inlined_at(finding).inspect(|places| gutter.remark(page, "inlined at", places));
-    let (rows, others) = phrases::kernel_rows(finding, most);
-    let widest = rows.iter().map(|(name, _)| Line::plain(name).width()).max().unwrap_or(0);
-    for (name, figures) in rows {
-        let name = Line::styled(name, style::STRONG);
-        let padding = Line::spaces(widest - name.width() + 2);
-        page.hanging(gutter.margin("="), name.followed_by(padding).then(figures));
-    }
-    if others > 0 {
-        page.hanging(gutter.margin("="), Line::plain(format!("and {}", counted(others, "other kernel"))));
-    }
-    match &finding.waiver {
-        Some(reason) => gutter.remark(page, "reason", &reason.replace('\n', " ")),
-        None => gutter.remark(page, "help", &finding.help),
-    }
-    page.gap();
-}
-
-fn unjudged(page: &mut Page, unjudged: &Unjudged, most: usize) {
-    let headline = format!(": {}", phrases::unjudged(unjudged));
-    page.line(Line::styled("error", style::BAD.bold()).with(headline, style::STRONG));
-    let (gutter, mut help) = (Gutter(1), unjudged.help.clone());
-    if !unjudged.kernels.is_empty() {
-        page.hanging(gutter.margin("="), Line::plain(some_of(phrases::short_names(&unjudged.kernels), most)));
-        help += ", or waive or allow these rules";
-    }
-    gutter.remark(page, "help", &help);
-    page.gap();
-}
-
-/// The width of the column of line numbers.
-struct Gutter(usize);
-
-impl Gutter {
-    fn margin(&self, sign: &str) -> Line {
-        Line::spaces(self.0 + 1).with(sign, style::PLACE).then(" ")
+        self.text += &rendered;
+        self.text += "\n\n";
     }
 
-    fn remark(&self, page: &mut Page, title: &str, text: &str) {
-        page.hanging(self.margin("="), Line::styled(title, style::STRONG).then(": ").then(text));
-    }
-
-    fn snippet(&self, page: &mut Page, place: &Place, text: &str, label: Line, color: Style) {
-        let code = Line::plain(phrases::cut(text.trim(), SNIPPET_CHARACTERS).replace('\t', " "));
-        page.hanging(self.margin("|"), Line::default());
-        page.hanging(Line::styled(format!("{} | ", place.line), style::PLACE), code);
-        // The line table knows no columns, so the mark is for the whole line.
-        if !label.is_empty() {
-            page.hanging(self.margin("|").with("^ ", color), label);
+    fn finding(&mut self, finding: &Finding, most_kernels: usize) {
+        let title =
+            level(finding).primary_title(printable(&phrases::headline(finding))).id(finding.rule.code());
+        let mut group = Group::with_title(title);
+        let mut detail = phrases::cause_detail(finding);
+        if let Some(place) = &finding.place {
+            let (path, line) = (printable(&place.path), place.line as usize);
+            group = match &place.text {
+                Some(text) => {
+                    let code = printable(&phrases::cut(text.trim(), SNIPPET_CHARACTERS).replace('\t', " "));
+                    let first_character = 0..code.chars().next().map_or(0, char::len_utf8);
+                    let mark =
+                        AnnotationKind::Primary.span(first_character).label(detail.take().map(printable));
+                    group.element(Snippet::source(code).path(path).line_start(line).annotation(mark))
+                }
+                None => group.element(Origin::path(path).line(line)),
+            };
         }
-        page.hanging(self.margin("|"), Line::default());
+        if let Some(detail) = detail {
+            group = group.element(self.remark(Some("cause"), detail));
+        }
+        if let Some(places) = phrases::inlined_at(finding) {
+            group = group.element(self.remark(Some("inlined at"), &places));
+        }
+
+        let (rows, others) = phrases::kernel_rows(finding, most_kernels);
+        let width = |name: &str| Line::plain(name).width();
+        let widest = rows.iter().map(|(name, _)| width(name)).max().unwrap_or(0);
+        for (name, figures) in rows {
+            let padding = " ".repeat(widest - width(&name) + 2);
+            group = group.element(self.remark(None, &format!("{name}{padding}{figures}")));
+        }
+        if others > 0 {
+            group = group.element(self.remark(None, &format!("and {}", counted(others, "other kernel"))));
+        }
+        let last = match &finding.waiver {
+            Some(reason) => self.remark(Some("reason"), &reason.replace('\n', " ")),
+            None => self.remark(Some("help"), &finding.help),
+        };
+        self.add(group.element(last), finding.place.as_ref());
+    }
+
+    fn unjudged(&mut self, unjudged: &Unjudged, most_names: usize) {
+        let mut group =
+            Group::with_title(snippets::Level::ERROR.primary_title(printable(&phrases::unjudged(unjudged))));
+        let mut help = unjudged.help.clone();
+        if !unjudged.kernels.is_empty() {
+            group = group
+                .element(self.remark(None, &some_of(phrases::short_names(&unjudged.kernels), most_names)));
+            help += ", or waive or allow these rules";
+        }
+        self.add(group.element(self.remark(Some("help"), &help)), None);
+    }
+
+    /// The renderer passes a remark on as it is, so a page cleans and wraps it first.
+    fn remark(&self, title: Option<&'static str>, text: &str) -> snippets::Message<'static> {
+        let mut page = Page::new(Some(self.room), false);
+        page.line(Line::plain(text));
+        snippets::Level::NOTE.with_name(title).message(page.text().trim_end().to_owned())
     }
 }

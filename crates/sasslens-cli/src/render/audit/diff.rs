@@ -10,15 +10,20 @@ use sasslens::model::StallReason;
 /// Stall shares that moved by fewer points are left out.
 const LEAST_POINTS: f64 = 2.0;
 const CAUSE_CHARACTERS: usize = 56;
+const STALLS: &str = "stalls";
 
-/// Figures without a column of their own are told in words where they are all that changed.
-const COLUMNS: [(&str, &[Measure]); 6] = [
-    ("registers", &[Measure::Registers]),
-    ("peak", &[Measure::PeakLive]),
-    ("occupancy", &[Measure::Occupancy]),
-    ("spill bytes", &[Measure::SpillStoreBytes, Measure::SpillLoadBytes]),
-    ("stack", &[Measure::StackBytes]),
-    ("calls", &[Measure::Calls]),
+/// A column that no row uses is left out.
+const COLUMNS: [(&str, Measure); 10] = [
+    ("registers", Measure::Registers),
+    ("peak", Measure::PeakLive),
+    ("occupancy", Measure::Occupancy),
+    ("spill stores", Measure::SpillStoreBytes),
+    ("spill loads", Measure::SpillLoadBytes),
+    ("in loops", Measure::LoopSpills),
+    ("shared spills", Measure::SharedSpills),
+    ("local array", Measure::LocalArrayAccesses),
+    ("stack", Measure::StackBytes),
+    ("calls", Measure::Calls),
 ];
 
 /// A titled table, in words that suit both the terminal and Markdown.
@@ -35,12 +40,18 @@ pub fn diff(page: &mut Page, diff: &Diff, top: Option<usize>) {
     page.line(Line::styled(outcome(diff), style::STRONG));
     for Section { titles, rows, rest } in sections(diff, top) {
         let mut columns: Vec<(&str, Align)> = titles.iter().map(|&title| (title, Right)).collect();
-        columns.iter_mut().filter(|column| column.0 == "stalls").for_each(|column| column.1 = Left);
+        if let Some(stalls) = columns.iter_mut().find(|column| column.0 == STALLS) {
+            stalls.1 = Left;
+        }
         let mut table = Table::titled(&columns);
-        rows.into_iter().for_each(|row| table.row(row.into_iter().map(Line::plain)));
+        for row in rows {
+            table.row(row.into_iter().map(Line::plain));
+        }
         page.gap();
         table.write(page);
-        rest.inspect(|rest| page.line(Line::styled(rest, style::FAINT)));
+        if let Some(rest) = rest {
+            page.line(Line::styled(rest, style::FAINT));
+        }
     }
     page.gap();
     for note in notes(diff, top) {
@@ -71,18 +82,22 @@ pub fn diff_markdown(diff: &Diff, top: Option<usize>) -> String {
     markdown::bounded(format!("### {}\n\n{sides}\n\n{items}", outcome(diff)), lines.into_iter(), count, "row")
 }
 
-fn kernel_count(shifts: &[Shift]) -> usize {
-    shifts.iter().map(|shift| shift.kernels.len()).sum()
+fn kernel_count<'a>(shifts: impl IntoIterator<Item = &'a Shift>) -> usize {
+    shifts.into_iter().map(|shift| shift.kernels.len()).sum()
 }
 
 fn outcome(diff: &Diff) -> String {
-    let (paired, worse, better) =
-        (diff.pairing.paired, kernel_count(&diff.worse), kernel_count(&diff.better));
-    format!(
-        "{} paired: {worse} worse, {better} better, {} the same",
-        counted(paired, "kernel"),
-        paired - worse - better
-    )
+    let paired = diff.pairing.paired;
+    let [worse, better, tolerated] = [&diff.worse, &diff.better, &diff.tolerated].map(kernel_count);
+    let mut text = format!("{} paired: {worse} worse", counted(paired, "kernel"));
+    if let trades @ 1.. = kernel_count(diff.worse.iter().filter(|shift| shift.is_trade)) {
+        text += &format!(" ({trades} by a trade between registers and local memory)");
+    }
+    text += &format!(", {better} better");
+    if tolerated > 0 {
+        text += &format!(", {tolerated} within tolerance");
+    }
+    text + &format!(", {} the same", paired - worse - better - tolerated)
 }
 
 /// Only where the tables are too long to be counted by eye.
@@ -103,29 +118,42 @@ fn notes(diff: &Diff, top: Option<usize>) -> Vec<String> {
     let incomplete =
         format!("figures that are unknown were not compared, in {}", counted(diff.incomplete, "kernel"));
     let pairing = phrases::pairing(&diff.pairing, if top.is_some() { 3 } else { usize::MAX });
-    diff.notes.iter().cloned().chain(pairing).chain((diff.incomplete > 0).then_some(incomplete)).collect()
+    let mut notes = [diff.notes.clone(), pairing].concat();
+    if diff.incomplete > 0 {
+        notes.push(incomplete);
+    }
+    notes.extend(diff.assumed_block.map(phrases::assumed_block));
+    notes
 }
 
 fn sections(diff: &Diff, top: Option<usize>) -> impl Iterator<Item = Section> {
+    let (trades, worse): (Vec<_>, Vec<_>) = diff.worse.iter().partition(|shift| shift.is_trade);
+    let fewer = top.map(|top| top.div_ceil(2));
     let sections = [
         totals(diff),
-        shifts("worse", &diff.worse, top),
-        shifts("better", &diff.better, top.map(|top| top.div_ceil(2))),
+        shifts("worse", &worse, top),
+        shifts("traded", &trades, top),
+        shifts("better", &Vec::from_iter(&diff.better), fewer),
+        shifts("tolerated", &Vec::from_iter(&diff.tolerated), fewer),
         times(&diff.timed, top),
     ];
     sections.into_iter().filter(|section| !section.rows.is_empty())
 }
 
-fn shifts(title: &'static str, shifts: &[Shift], top: Option<usize>) -> Section {
+fn shifts(title: &'static str, shifts: &[&Shift], top: Option<usize>) -> Section {
     let (shown, others) = shifts.split_at(top.unwrap_or(usize::MAX).min(shifts.len()));
     let mut rows = Vec::new();
     for shift in shown {
         let count = shift.kernels.len().to_string();
         let names = phrases::short_names(shift.kernels.iter().map(|each| &each.kernel));
         if top.is_some() {
-            rows.push(row(count, Some(&shift.kernels[0]), cause_in_kernels(shift, &names)));
+            rows.push(row(
+                count,
+                Some(&shift.kernels[0]),
+                cause_in_kernels(shift, &names) + &limit_values(shift),
+            ));
         } else {
-            rows.push(row(count, None, cause(shift)));
+            rows.push(row(count, None, cause(shift) + &limit_values(shift)));
             let each = shift.kernels.iter().zip(names);
             rows.extend(each.map(|(kernel, name)| row(String::new(), Some(kernel), format!("  {name}"))));
         }
@@ -138,7 +166,7 @@ fn shifts(title: &'static str, shifts: &[Shift], top: Option<usize>) -> Section 
     let rest = format!(
         "and {} in {}; --all shows each kernel",
         counted(others.len(), "other cause"),
-        counted(kernel_count(others), "kernel")
+        counted(kernel_count(others.iter().copied()), "kernel")
     );
     Section {
         titles: [title].into_iter().chain(COLUMNS.map(|column| column.0)).chain([last]).collect(),
@@ -149,8 +177,20 @@ fn shifts(title: &'static str, shifts: &[Shift], top: Option<usize>) -> Section 
 
 fn cause(shift: &Shift) -> String {
     let place = shift.cause.place.as_ref().and_then(|place| place.location.as_ref());
-    let subject = phrases::cut(&shift.cause.subject(), CAUSE_CHARACTERS);
+    let subject = phrases::cut(shift.cause.subject(), CAUSE_CHARACTERS);
     place.map_or(subject.clone(), |place| format!("{subject} ({place})"))
+}
+
+/// No column shows how a limit changed.
+fn limit_values(shift: &Shift) -> String {
+    match shift.cause.kind {
+        Culprit::RegisterCap | Culprit::SharedMemory | Culprit::BlockSize
+            if !shift.cause.detail.is_empty() =>
+        {
+            format!("; {}", shift.cause.detail)
+        }
+        _ => String::new(),
+    }
 }
 
 /// A kernel's body is named after it already.
@@ -165,19 +205,18 @@ fn cause_in_kernels(shift: &Shift, names: &[String]) -> String {
 
 fn row(count: String, kernel: Option<&Affected>, mut last: String) -> Vec<String> {
     let changes = kernel.map_or(&[][..], |kernel| &kernel.changes);
-    let cell = |(_, measures): (_, &[Measure])| {
-        let Some(change) = changes.iter().find(|change| measures.contains(&change.measure)) else {
-            return String::new();
-        };
-        let show = |value| change.measure.show(value).replace(" B", "");
-        let which = if change.measure == Measure::SpillLoadBytes { "loads " } else { "" };
-        format!("{which}{} → {}", show(change.old.unwrap_or(0)), show(change.new))
+    let cell = |(_, measure): (_, Measure)| match changes.iter().find(|change| change.measure == measure) {
+        Some(change) => format!(
+            "{} → {}",
+            measure.show(change.old.unwrap_or(0)).replace(" B", ""),
+            measure.show(change.new)
+        ),
+        None => String::new(),
     };
-    let cells = COLUMNS.map(cell);
-    if cells.iter().all(String::is_empty) {
-        last.extend(changes.iter().map(|change| format!(", {change}")));
+    if let Some(hazards) = kernel.and_then(|kernel| kernel.detail.as_ref()) {
+        last += &format!("; {hazards}");
     }
-    [count].into_iter().chain(cells).chain([last]).collect()
+    [count].into_iter().chain(COLUMNS.map(cell)).chain([last]).collect()
 }
 
 fn times(timed: &[Timed], top: Option<usize>) -> Section {
@@ -191,7 +230,7 @@ fn times(timed: &[Timed], top: Option<usize>) -> Section {
         vec![old, new, change, stalls(each), name]
     };
     Section {
-        titles: vec!["old median", "new median", "change", "stalls", "kernel"],
+        titles: vec!["old median", "new median", "change", STALLS, "kernel"],
         rows: shown
             .iter()
             .zip(phrases::short_names(shown.iter().map(|each| &each.kernel)))

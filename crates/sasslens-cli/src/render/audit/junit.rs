@@ -2,73 +2,102 @@
 
 use std::collections::BTreeMap;
 
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
 use super::phrases;
 use crate::render::page::printable;
 use sasslens::audit::{Finding, KernelName, Level, Report};
 
-/// The lines that each element of a test case has.
+const NAMES: usize = 20;
+
+/// The lines of one test case.
 #[derive(Default)]
-struct Case {
+struct CaseLines {
     errors: Vec<String>,
     failures: Vec<String>,
     output: Vec<String>,
 }
 
+/// A test case's class and name.
+type CaseName = (String, String);
+
 pub fn junit(report: &Report) -> String {
-    let key = |kernel: &KernelName| (kernel.arch.to_string(), kernel.name.clone());
-    let whole = || ("audit".to_owned(), "inputs and configuration".to_owned());
-    let mut cases: BTreeMap<_, Case> =
-        report.kernels.iter().map(|kernel| (key(kernel), Case::default())).collect();
-    cases.entry(whole()).or_default().output = phrases::notes(report, 20);
+    let mut cases: BTreeMap<_, _> =
+        report.kernels.iter().map(|kernel| (case_of(kernel), CaseLines::default())).collect();
+    cases.entry(whole_audit()).or_default().output = phrases::notes(report, NAMES);
     for finding in report.findings.iter().chain(&report.waived) {
-        let kernels = finding.kernels.iter().map(|each| (key(&each.kernel), each.figures()));
-        for (key, figures) in kernels.chain(finding.kernels.is_empty().then(|| (whole(), String::new()))) {
-            let case = cases.entry(key).or_default();
-            let fails = finding.level == Level::Deny && finding.waiver.is_none();
-            if fails { &mut case.failures } else { &mut case.output }.push(line(finding, &figures));
+        if finding.kernels.is_empty() {
+            cases.entry(whole_audit()).or_default().add(finding, "");
+        }
+        for each in &finding.kernels {
+            cases.entry(case_of(&each.kernel)).or_default().add(finding, &each.figures());
         }
     }
     for each in &report.unjudged {
-        for key in each.kernels.iter().map(key).chain(each.kernels.is_empty().then(whole)) {
-            cases.entry(key).or_default().errors.push(format!("{}; {}", phrases::unjudged(each), each.help));
+        let names = if each.kernels.is_empty() {
+            vec![whole_audit()]
+        } else {
+            each.kernels.iter().map(case_of).collect()
+        };
+        let line = format!("{}; {}", phrases::unjudged(each), each.help);
+        for name in names {
+            cases.entry(name).or_default().errors.push(line.clone());
         }
     }
-    let errors = cases.values().filter(|case| !case.errors.is_empty()).count();
-    let failures = cases.values().filter(|case| case.errors.is_empty() && !case.failures.is_empty()).count();
-    let counts =
-        format!(r#"name="sasslens" tests="{}" failures="{failures}" errors="{errors}""#, cases.len());
-    let cases: String = cases.into_iter().map(|((class, name), case)| case.xml(&class, &name)).collect();
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts}>\n{cases}  \
-         </testsuite>\n</testsuites>\n"
-    )
+
+    let mut suite = TestSuite::new("sasslens");
+    suite.add_test_cases(cases.into_iter().map(|(name, lines)| lines.into_case(name)));
+    let mut junit = quick_junit::Report::new("sasslens");
+    junit.add_test_suite(suite);
+    junit.to_string().expect("text can be written to a string")
 }
 
-fn line(finding: &Finding, figures: &str) -> String {
-    let severity = if finding.waiver.is_some() { "waived" } else { phrases::severity(finding.level) };
-    let place = finding.place.as_ref().map_or(String::new(), |place| format!(" at {place}"));
-    let figures = if figures.is_empty() { String::new() } else { format!(": {figures}") };
-    format!("{severity}[{}]: {}{place}{figures}", finding.rule, finding.message)
+fn case_of(kernel: &KernelName) -> CaseName {
+    (kernel.arch.to_string(), kernel.name.clone())
 }
 
-impl Case {
+fn whole_audit() -> CaseName {
+    ("audit".into(), "inputs and configuration".into())
+}
+
+impl CaseLines {
+    fn add(&mut self, finding: &Finding, figures: &str) {
+        let severity = if finding.waiver.is_some() { "waived" } else { phrases::severity(finding.level) };
+        let mut line = format!("{severity}[{}]: {}", finding.rule, finding.message);
+        if let Some(place) = &finding.place {
+            line += &format!(" at {place}");
+        }
+        if !figures.is_empty() {
+            line += &format!(": {figures}");
+        }
+        if finding.level == Level::Deny && finding.waiver.is_none() {
+            &mut self.failures
+        } else {
+            &mut self.output
+        }
+        .push(line);
+    }
+
     /// Readers expect at most one of `error` and `failure`.
-    fn xml(self, class: &str, name: &str) -> String {
-        let start = format!(r#"    <testcase classname="sasslens.{class}" name="{}""#, escaped(name));
-        let text = |lines: &[String]| lines.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\n");
-        let tag = if self.errors.is_empty() { "failure" } else { "error" };
+    fn into_case(self, (class, name): CaseName) -> TestCase {
+        let kind = if self.errors.is_empty() { NonSuccessKind::Failure } else { NonSuccessKind::Error };
         let problems = [self.errors, self.failures].concat();
-        let mut inner = problems.first().map_or(String::new(), |first| {
-            format!("      <{tag} message=\"{}\">{}</{tag}>\n", escaped(first), text(&problems))
-        });
-        if !self.output.is_empty() {
-            inner += &format!("      <system-out>{}</system-out>\n", text(&self.output));
+        let mut status = TestCaseStatus::success();
+        if !problems.is_empty() {
+            status = TestCaseStatus::non_success(kind);
+            status.set_message(xml_text(&problems[..1])).set_description(xml_text(&problems));
         }
-        if inner.is_empty() { format!("{start}/>\n") } else { format!("{start}>\n{inner}    </testcase>\n") }
+        let mut case = TestCase::new(xml_text(&[name]), status);
+        case.set_classname(format!("sasslens.{class}"));
+        if !self.output.is_empty() {
+            case.set_system_out(xml_text(&self.output));
+        }
+        case
     }
 }
 
-fn escaped(text: &str) -> String {
-    let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+/// XML has no way to write these two characters.
+fn xml_text(lines: &[String]) -> String {
+    let lines: Vec<String> = lines.iter().map(|line| printable(line)).collect();
+    lines.join("\n").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

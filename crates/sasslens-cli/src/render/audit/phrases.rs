@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::render::names::{self, Named};
 use crate::render::words::{counted, kernels_and_functions};
-use sasslens::audit::{Ambiguous, Finding, KernelName, Level, Pairing, Report, Unjudged, Verdict};
+use sasslens::audit::{
+    Ambiguous, AssumedBlock, Finding, KernelName, Level, Pairing, Report, Unjudged, Verdict,
+};
 use sasslens::demangle;
 use sasslens::wording::some_of;
 
@@ -152,10 +154,19 @@ fn by_template<'a>(kernels: impl Iterator<Item = &'a KernelName>, most: usize) -
     if others > 0 { format!("{named} and {others} more") } else { named }
 }
 
+pub fn assumed_block(assumed: AssumedBlock) -> String {
+    format!(
+        "a block size of {} is assumed for {}; --block-size or a budget's block_size gives the real one",
+        assumed.threads,
+        counted(assumed.kernels, "kernel")
+    )
+}
+
 /// What is worth knowing, and no finding.
 pub fn notes(report: &Report, most: usize) -> Vec<String> {
     let mut notes = report.notes.clone();
     notes.extend(report.pairing.iter().flat_map(|each| pairing(each, most)));
+    notes.extend(report.assumed_block.map(assumed_block));
     if report.debts > 0 {
         notes.push(format!(
             "{} over budget, but no more than in the baseline",

@@ -1,164 +1,275 @@
-//! Reads a baseline. Order, indentation, blank lines and comments do not matter.
+//! Reads a baseline of any format. Order, indentation, blank lines and comments do not matter.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::str::FromStr;
 
-use super::{CALLS, LOADS, VERSION};
-use crate::audit::kernel::{Calls, Cost, Kernel, Key, Part};
+use super::{CALL_KEYS, CALLEE_SEPARATOR, COST_KEYS, HEADING, TRITON_KEYS, VERSION};
+use crate::audit::compiler::Compiler;
+use crate::audit::error::{AuditError, Result};
+use crate::audit::identity::{CallKey, PartKey};
+use crate::audit::kernel::{CallTotals, Cost, GivenLaunch, Kernel, Key, Part, TritonConfig};
 use crate::audit::measure::{Measure, UNBOUNDED};
-use crate::audit::snapshot::Compiler;
+use crate::audit::snapshot::Snapshot;
 use crate::audit::text::{self, Text, unknown};
-use crate::audit::{Snapshot, names};
-use crate::error::{Error, Result};
+use crate::audit::{names, spelling};
 use crate::limits;
-use crate::model::FunctionKind;
+use crate::model::{ArchSuffix, CallCause, FunctionKind};
 
-const HEADING: &str = "sasslens-baseline";
-const OTHER_KEYS: [&str; 14] = [
-    "compiler",
-    "kernel",
-    "function",
+const TOP_KEYS: [&str; 3] = ["compiler", "kernel", "function"];
+/// The keys that an entry may have many times.
+const REPEATED_KEYS: [&str; 4] = ["part", "lambdas", "helper", "call"];
+/// The keys that an entry may have once, apart from its figures.
+const SINGLE_KEYS: [&str; 17] = [
     "parameters",
     "file",
+    "triton",
     "unlinked",
+    "serialised_wgmma",
+    "ignored_setmaxnreg",
     "register_cap",
+    "capped_by",
     "launch_bounds",
+    "min_blocks",
+    "setmaxnreg",
+    "block_size",
+    "dynamic_shared_bytes",
     "shared_bytes",
     "barriers",
     "instructions",
     "body:",
-    "part",
-    "call",
 ];
+const MERGE_MARKS: [&str; 3] = ["<<<<<<<", "=======", ">>>>>>>"];
 
 impl Snapshot {
+    /// Reads a baseline file.
     pub fn read(path: &Path) -> Result<Self> {
         Self::parse(&path.display().to_string(), &text::read(path, limits::BASELINE_BYTES)?)
     }
 
     /// Whether a file starts as a baseline does.
     pub fn is_baseline(path: &Path) -> bool {
-        let Some(file) = path.is_file().then(|| File::open(path).ok()).flatten() else { return false };
+        // Opening a pipe would wait for its writer.
+        if !path.is_file() {
+            return false;
+        }
+        let Ok(file) = File::open(path) else { return false };
         let mut lines = BufReader::new(file.take(1 << 16)).lines().map_while(Result::ok);
         lines.any(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']).starts_with(HEADING))
     }
 
-    /// `file` names the text in errors.
+    /// Reads the text of a baseline. `file` names it in errors.
     pub fn parse(file: &str, text: &str) -> Result<Self> {
         let text = Text::new(file, text);
-        let mut lines = (1..)
-            .zip(text.text.lines().map(names::tidy))
-            .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-        match lines.next().as_ref().map(|(number, line)| (number, first_word(line))) {
-            Some((_, (HEADING, version))) if version.parse() == Ok(VERSION) => {}
-            Some((&number, (HEADING, _))) => {
-                let problem = format!("this sasslens reads only version {VERSION}; upgrade it");
-                return Err(text.error_on(number, &problem));
-            }
-            _ => return Err(Error::in_file(file, "not a baseline; `sasslens baseline` writes one")),
-        }
-        let (mut snapshot, mut keys, mut start) = (Self::default(), Vec::new(), 0);
-        let complete = |keys: &[String], start: usize| match ["registers", "peak_live"]
-            .into_iter()
-            .find(|needed| start > 0 && !keys.iter().any(|key| key == needed))
-        {
-            Some(key) => Err(text.error_on(start, &format!("`{key}` is missing; write the baseline again"))),
-            None => Ok(()),
-        };
+        let numbered = (1..).zip(text.text.lines().map(names::tidy));
+        let mut lines = numbered.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+        let version = read_version(&text, lines.next())?;
+
+        let (mut snapshot, mut entry) = (Self::default(), None::<Entry>);
         for (number, line) in lines {
-            let (key, rest) = first_word(&line);
-            match key {
-                "kernel" | "function" => {
-                    complete(&std::mem::take(&mut keys), std::mem::replace(&mut start, number))?;
+            let at_line = |problem: String| text.error_on(number, &problem);
+            match first_word(&line) {
+                ("compiler", rest) => {
+                    let (version, options) = first_word(rest);
+                    snapshot.compilers.insert(Compiler::new(version, options));
                 }
-                "compiler" | "part" | "call" => {}
-                _ if keys.iter().any(|earlier| earlier == key) => {
-                    return Err(text.error_on(number, &format!("this kernel has `{key}` twice; keep one")));
+                (word @ ("kernel" | "function"), rest) => {
+                    if let Some(finished) = entry.take() {
+                        snapshot.kernels.push(finished.finish(&text)?);
+                    }
+                    let kind = if word == "kernel" { FunctionKind::Kernel } else { FunctionKind::Function };
+                    entry = Some(Entry::new(kind, rest, number, version).map_err(at_line)?);
                 }
-                _ => keys.push(key.to_owned()),
+                (mark, _) if MERGE_MARKS.contains(&mark) => {
+                    return Err(at_line(
+                        "a merge conflict is left in it; resolve that, or write the baseline again".into(),
+                    ));
+                }
+                (key, rest) => match &mut entry {
+                    Some(entry) => entry.add_line(key, rest).map_err(at_line)?,
+                    None => return Err(at_line(unknown("key", key, TOP_KEYS))),
+                },
             }
-            snapshot.add_line(key, rest).map_err(|problem| text.error_on(number, &problem))?;
         }
-        complete(&keys, start)?;
-        for kernel in &mut snapshot.kernels {
-            kernel.cost.parts.iter_mut().for_each(|part| part.calls.sort());
-            kernel.cost.parts.sort();
+        if let Some(finished) = entry {
+            snapshot.kernels.push(finished.finish(&text)?);
         }
         snapshot.sort();
         Ok(snapshot)
     }
+}
+
+fn read_version(text: &Text, first_line: Option<(usize, String)>) -> Result<u32> {
+    let (number, line) = first_line.unwrap_or_default();
+    let (HEADING, version) = first_word(&line) else {
+        return Err(AuditError::NotBaseline { file: text.file.into() });
+    };
+    match version.parse() {
+        Ok(version @ 1..=VERSION) => Ok(version),
+        _ => {
+            Err(text
+                .error_on(number, &format!("this sasslens reads only versions 1 to {VERSION}; upgrade it")))
+        }
+    }
+}
+
+/// The lines of one kernel so far.
+struct Entry {
+    key: Key,
+    cost: Cost,
+    given: GivenLaunch,
+    version: u32,
+    first_line: usize,
+    single_keys: Vec<String>,
+}
+
+impl Entry {
+    fn new(kind: FunctionKind, heading: &str, first_line: usize, version: u32) -> Result<Self, String> {
+        let (arch, name) = first_word(heading);
+        let (name, arch) = (names::of_kernel(name), arch.parse()?);
+        let key = Key { name, arch, parameters: String::new(), kind, file: String::new(), triton: None };
+        let mut cost = Cost::default();
+        for measure in Measure::stored() {
+            cost.figures[measure] = Some(0);
+        }
+        // Format 1 says nothing of setmaxnreg, which only the `a` and `f` architectures have.
+        if version > 1 || arch.suffix == ArchSuffix::None {
+            cost.limits.setmaxnreg = Some(Vec::new());
+        }
+        Ok(Self { key, cost, given: GivenLaunch::default(), version, first_line, single_keys: Vec::new() })
+    }
+
+    fn finish(mut self, text: &Text) -> Result<Kernel> {
+        for needed in ["registers", "peak_live"] {
+            if !self.single_keys.iter().any(|key| key == needed) {
+                return Err(text
+                    .error_on(self.first_line, &format!("`{needed}` is missing; write the baseline again")));
+            }
+        }
+        for part in &mut self.cost.parts {
+            part.calls.sort();
+        }
+        self.cost.parts.sort();
+        Ok(Kernel::new(self.key, self.cost, self.given))
+    }
 
     fn add_line(&mut self, key: &str, rest: &str) -> Result<(), String> {
+        if !REPEATED_KEYS.contains(&key) {
+            if self.single_keys.iter().any(|earlier| earlier == key) {
+                return Err(format!("this kernel has `{key}` twice; keep one"));
+            }
+            self.single_keys.push(key.to_owned());
+        }
+        let (cost, value) = (&mut self.cost, uncommented(rest));
         match key {
-            "compiler" => {
-                let (version, options) = first_word(rest);
-                self.compilers.insert(Compiler { version: version.into(), options: options.into() });
+            "parameters" => self.key.parameters = rest.into(),
+            "file" => self.key.file = rest.into(),
+            "triton" => {
+                let [warps, stages, ctas, shared_bytes] = self.assignments(TRITON_KEYS, rest)?;
+                self.key.triton = Some(TritonConfig { warps, stages, ctas, shared_bytes });
             }
-            "kernel" => self.kernels.push(new_kernel(FunctionKind::Kernel, rest)?),
-            "function" => self.kernels.push(new_kernel(FunctionKind::Function, rest)?),
-            _ if ["<<<<<<<", "=======", ">>>>>>>"].contains(&key) => {
-                return Err(
-                    "a merge conflict is left in it; resolve that, or write the baseline again".into()
-                );
+            "unlinked" => cost.is_unlinked = true,
+            "serialised_wgmma" => cost.has_serialised_wgmma = true,
+            "ignored_setmaxnreg" => cost.has_ignored_setmaxnreg = true,
+            "register_cap" => cost.limits.cap = Some(number(value)?).filter(|&cap| cap > 0),
+            "capped_by" => {
+                let known = ["launch_bounds", "maxnreg", "maxrregcount"];
+                cost.limits.cap_source = Some(value.parse().map_err(|_| unknown("limit", value, known))?);
             }
-            _ => match self.kernels.last_mut() {
-                Some(kernel) => add_to_kernel(kernel, key, rest)?,
-                None => return Err(unknown("key", key, OTHER_KEYS.into_iter().take(3))),
+            "launch_bounds" => cost.limits.max_threads = Some(number(value)?).filter(|&threads| threads > 0),
+            "min_blocks" if value == "none" => cost.limits.min_blocks = Some(0),
+            "min_blocks" => cost.limits.min_blocks = Some(number(value)?),
+            "setmaxnreg" if value == "unknown" => cost.limits.setmaxnreg = None,
+            "setmaxnreg" => {
+                let mut limits = value.split(' ').map(number).collect::<Result<Vec<u16>, _>>()?;
+                limits.sort_unstable();
+                cost.limits.setmaxnreg = Some(limits);
+            }
+            "block_size" => match number(value)? {
+                threads @ 1..=1024 => self.given.block_size = Some(threads),
+                _ => return Err("a block has 1 to 1024 threads; correct it".into()),
             },
+            "dynamic_shared_bytes" => self.given.dynamic_shared_bytes = Some(number(value)?),
+            "shared_bytes" => cost.shared_bytes = number(value)?,
+            "barriers" => cost.barriers = number(value)?,
+            "instructions" => cost.instructions = number(value)?,
+            "body:" => self.add_part(PartKey::Body, rest)?,
+            _ if REPEATED_KEYS.contains(&key) => self.add_named(key, rest)?,
+            _ => self.add_figure(key, value)?,
         }
         Ok(())
     }
-}
 
-fn new_kernel(kind: FunctionKind, rest: &str) -> Result<Kernel, String> {
-    let (arch, name) = first_word(rest);
-    let key =
-        Key { name: name.into(), arch: arch.parse()?, parameters: String::new(), kind, file: String::new() };
-    let figures = Measure::ALL.map(|measure| Measure::stored().any(|stored| stored == measure).then_some(0));
-    Ok(Kernel { key, cost: Cost { figures, ..Cost::default() }, seen: None })
-}
+    fn add_figure(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let Some(measure) = Measure::stored().find(|measure| measure.key() == key) else {
+            let known =
+                Measure::stored().map(Measure::key).chain(TOP_KEYS).chain(SINGLE_KEYS).chain(REPEATED_KEYS);
+            return Err(unknown("key", key, known));
+        };
+        self.cost.figures[measure] = match (value, measure) {
+            ("unknown", _) => None,
+            ("unbounded", Measure::StackBytes) => Some(UNBOUNDED),
+            (_, Measure::Registers) => Some(number::<u8>(value)?.into()),
+            _ => Some(number(value)?),
+        };
+        Ok(())
+    }
 
-fn add_to_kernel(kernel: &mut Kernel, key: &str, rest: &str) -> Result<(), String> {
-    let cost = &mut kernel.cost;
-    let named = || {
-        let named = rest.rsplit_once(':').filter(|(name, _)| !name.is_empty());
-        named.ok_or_else(|| format!("write it as `{key} NAME: FIGURES`"))
-    };
-    match key {
-        "parameters" => kernel.key.parameters = rest.into(),
-        "file" => kernel.key.file = rest.into(),
-        "unlinked" => cost.is_unlinked = true,
-        "register_cap" => cost.register_cap = Some(number(rest)?).filter(|&cap| cap > 0),
-        "launch_bounds" => cost.launch_bounds = Some(number(rest)?).filter(|&threads| threads > 0),
-        "shared_bytes" => cost.shared_bytes = number(rest)?,
-        "barriers" => cost.barriers = number(rest)?,
-        "instructions" => cost.instructions = number(rest)?,
-        "body:" => cost.parts.push(Part { loads: pairs(LOADS, rest)?, ..Part::default() }),
-        "part" => {
-            let (name, figures) = named()?;
-            cost.parts.push(Part { name: name.into(), loads: pairs(LOADS, figures)?, calls: Vec::new() });
-        }
-        "call" => {
-            let (title, figures) = named()?;
-            let [count, need, at_peak, registers] = pairs(CALLS, figures)?;
-            let part = cost.parts.last_mut().ok_or("a call belongs under a `body:` or `part` line")?;
-            part.calls.push(Calls { title: title.into(), count, need, at_peak, registers });
-        }
-        _ => {
-            let measure = Measure::stored().find(|measure| measure.key() == key);
-            let measure = measure
-                .ok_or_else(|| unknown("key", key, Measure::stored().map(Measure::key).chain(OTHER_KEYS)))?;
-            cost.figures[measure as usize] = match (rest, measure) {
-                ("unknown", _) => None,
-                ("unbounded", Measure::StackBytes) => Some(UNBOUNDED),
-                (_, Measure::Registers) => Some(number::<u8>(rest)?.into()),
-                _ => Some(number(rest)?),
-            };
+    /// A line of the form `KEY NAME: FIGURES`.
+    fn add_named(&mut self, key: &str, rest: &str) -> Result<(), String> {
+        // A name may hold `::` and a comment any colon, but only the colon after the name ends a word.
+        let named = rest.split_once(": ").or_else(|| rest.rsplit_once(':'));
+        let Some((name, figures)) =
+            named.map(|(name, figures)| (name.trim(), figures)).filter(|(name, _)| !name.is_empty())
+        else {
+            return Err(format!("write it as `{key} NAME: FIGURES`"));
+        };
+        match key {
+            "call" => self.add_call(name, figures),
+            "helper" => self.add_part(PartKey::Helper(call_cause(name)?), figures),
+            "lambdas" => self.add_part(PartKey::Lambda { enclosing: name.into() }, figures),
+            _ if self.version == 1 => self.add_part(spelling::read_part(name), figures),
+            _ => self.add_part(PartKey::Function(name.into()), figures),
         }
     }
-    Ok(())
+
+    fn add_part(&mut self, key: PartKey, figures: &str) -> Result<(), String> {
+        let costs = self.assignments(COST_KEYS, figures)?;
+        self.cost.parts.push(Part { key, costs, calls: Vec::new() });
+        Ok(())
+    }
+
+    fn add_call(&mut self, title: &str, figures: &str) -> Result<(), String> {
+        let [count, need, holds, registers, more_callees] = self.assignments(CALL_KEYS, figures)?;
+        let key = if self.version == 1 {
+            spelling::read_call(title)
+        } else {
+            let (code, callees) = first_word(title);
+            let callees = callees.split_terminator(CALLEE_SEPARATOR).map(str::to_owned).collect();
+            CallKey { cause: call_cause(code)?, callees, more_callees }
+        };
+        let part = self.cost.parts.last_mut().ok_or("a call belongs under a `body:` or `part` line")?;
+        part.calls.push((key, CallTotals { count, need, holds, registers }));
+        Ok(())
+    }
+
+    /// Reads text such as `count=1 need=21`. A key that is left out is 0.
+    fn assignments<const N: usize>(&self, keys: [&str; N], text: &str) -> Result<[u32; N], String> {
+        let mut values = [0; N];
+        for assignment in uncommented(text).split_whitespace() {
+            let (key, value) = assignment.split_once('=').unwrap_or((assignment, ""));
+            let key = if self.version == 1 && key == "at_peak" { "holds" } else { key };
+            let position = keys.iter().position(|known| *known == key);
+            values[position.ok_or_else(|| unknown("figure", key, keys))?] = number(value)?;
+        }
+        Ok(values)
+    }
+}
+
+fn call_cause(code: &str) -> Result<CallCause, String> {
+    let known = <CallCause as strum::IntoEnumIterator>::iter().map(CallCause::code);
+    code.parse().map_err(|_| unknown("cause", code, known))
 }
 
 fn first_word(line: &str) -> (&str, &str) {
@@ -171,15 +282,5 @@ fn uncommented(text: &str) -> &str {
 }
 
 fn number<T: FromStr>(text: &str) -> Result<T, String> {
-    uncommented(text).parse().map_err(|_| format!("`{text}` is not a whole number in range; correct it"))
-}
-
-fn pairs<const N: usize>(keys: [&str; N], text: &str) -> Result<[u32; N], String> {
-    let mut values = [0; N];
-    for pair in uncommented(text).split_whitespace() {
-        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-        let position = keys.iter().position(|known| *known == key);
-        values[position.ok_or_else(|| unknown("figure", key, keys))?] = number(value)?;
-    }
-    Ok(values)
+    text.parse().map_err(|_| format!("`{text}` is not a whole number in range; correct it"))
 }

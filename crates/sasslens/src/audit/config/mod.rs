@@ -1,4 +1,4 @@
-//! `sasslens.toml`: levels, budgets, tolerances and waivers.
+//! `sasslens.toml`: levels, budgets, tolerances, waivers and pairs.
 
 mod read;
 
@@ -7,18 +7,26 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-use super::kernel::Kernel;
-use super::{Level, Measure, Place, Rule};
+use super::blame::Blame;
+use super::kernel::{GivenLaunch, Kernel};
+use super::measure::Measure;
+use super::pairing::StatedPair;
+use super::places::{Place, repository_around};
+use super::rule::{Level, Rule};
+use super::spelling;
 use crate::analysis::occupancy::ALLOCATION_STEP;
 use crate::demangle;
 use crate::model::Arch;
 
-/// The default is an audit with no file.
+/// How an audit judges. The default is an audit with no file.
 #[derive(Clone, Default)]
 pub struct Config {
     /// The file that it was read from.
     pub file: Option<String>,
+    /// The baseline that the file names.
     pub baseline: Option<PathBuf>,
+    /// Kernels that are the same though their names differ. Earlier pairs come first.
+    pub pairs: Vec<StatedPair>,
     /// The levels that were chosen. Other rules keep their own.
     pub levels: BTreeMap<Rule, Level>,
     /// Whether whatever would warn fails.
@@ -47,7 +55,7 @@ pub(super) struct Scope {
 pub(super) struct Budget {
     pub scope: Scope,
     pub limits: BTreeMap<Measure, u32>,
-    pub block_size: Option<u32>,
+    pub launch: GivenLaunch,
 }
 
 #[derive(Clone)]
@@ -61,14 +69,22 @@ pub(super) struct Waiver {
 impl Config {
     const FILE_NAME: &str = "sasslens.toml";
 
-    /// The nearest file in `folder` or above it, up to the root of its repository.
+    /// The nearest file in `folder` or above it, as a path from there. In a repository, the search ends at its root.
     pub fn find(folder: &Path) -> Option<PathBuf> {
-        let root = super::places::repository_around(folder);
-        let folders = folder.ancestors().take_while(|folder| folder.starts_with(root));
-        let climbed = folders.map(|folder| folder.join(Self::FILE_NAME)).position(|file| file.exists())?;
-        Some(Path::new(&"../".repeat(climbed)).join(Self::FILE_NAME))
+        let (root, mut way_up) = (repository_around(folder), PathBuf::new());
+        for folder in folder.ancestors() {
+            if folder.join(Self::FILE_NAME).exists() {
+                return Some(way_up.join(Self::FILE_NAME));
+            }
+            if Some(folder) == root {
+                break;
+            }
+            way_up.push("..");
+        }
+        None
     }
 
+    /// The level at which a rule is judged.
     pub fn level(&self, rule: Rule) -> Level {
         match self.levels.get(&rule).copied().unwrap_or(rule.level()) {
             Level::Warn if self.denies_warnings => Level::Deny,
@@ -97,8 +113,15 @@ impl Scope {
 }
 
 impl Waiver {
-    pub fn covers(&self, rule: Rule, kernel: &Kernel, cause: Option<&str>) -> bool {
-        let is_named = |pattern: &Regex| cause.is_some_and(|name| demangle::is_meant(pattern, name));
-        self.rules.contains(&rule) && self.scope.covers(kernel) && self.cause.as_ref().is_none_or(is_named)
+    pub fn covers(&self, rule: Rule, kernel: &Kernel, blame: Option<&Blame>) -> bool {
+        if !self.rules.contains(&rule) || !self.scope.covers(kernel) {
+            return false;
+        }
+        let Some(pattern) = &self.cause else { return true };
+        let Some(blame) = blame else { return false };
+        let has_code = blame.call_cause().is_some_and(|cause| cause.code() == pattern.as_str());
+        let subjects = [&blame.subject].into_iter().chain(&blame.bearer);
+        let mut names = subjects.map(spelling::subject).chain(blame.limit.clone());
+        has_code || names.any(|name| demangle::is_meant(pattern, &name))
     }
 }

@@ -5,13 +5,18 @@ use std::path::Path;
 use std::str::FromStr;
 
 use regex::Regex;
+use strum::IntoEnumIterator;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Budget, Config, Scope, Tolerance, Waiver};
+use crate::audit::error::{AuditError, Result};
+use crate::audit::kernel::GivenLaunch;
+use crate::audit::measure::Measure;
+use crate::audit::pairing::StatedPair;
+use crate::audit::places::Place;
+use crate::audit::rule::Rule;
 use crate::audit::text::{self, Text, unknown};
-use crate::audit::{Measure, Place, Rule};
-use crate::error::{Error, Result};
 use crate::limits;
 
 /// The version of the format.
@@ -20,13 +25,14 @@ const VERSION: u32 = 1;
 type Value<'a> = Spanned<DeValue<'a>>;
 
 impl Config {
+    /// Reads a `sasslens.toml`.
     pub fn read(path: &Path) -> Result<Self> {
         let mut config = Self::parse(&path.display().to_string(), &text::read(path, limits::CONFIG_BYTES)?)?;
         config.baseline = config.baseline.map(|baseline| path.with_file_name("").join(baseline));
         Ok(config)
     }
 
-    /// `file` names the text in errors and findings.
+    /// Reads the text of one. `file` names it in errors and findings.
     pub fn parse(file: &str, text: &str) -> Result<Self> {
         let reader = Reader(Text::new(file, text));
         let root = DeTable::parse(reader.0.text).map_err(|fault| {
@@ -49,14 +55,18 @@ impl Reader<'_> {
                 self.error(version, &format!("this sasslens reads only version {VERSION}; upgrade it"))
             );
         }
-        let table =
-            self.table(root, "key", ["version", "baseline", "rules", "tolerance", "budget", "waiver"])?;
+        let table = self.table(
+            root,
+            "key",
+            ["version", "baseline", "rules", "tolerance", "budget", "waiver", "pair"],
+        )?;
         let each = |key| table.get(key).map_or(&[][..], |value| one_or_many(value)).iter();
         let mut config = Config {
             file: Some(self.0.file.into()),
             baseline: table.get("baseline").map(|path| self.string(path)).transpose()?.map(Into::into),
             budgets: each("budget").map(|budget| self.budget(budget)).collect::<Result<_>>()?,
             waivers: each("waiver").map(|waiver| self.waiver(waiver)).collect::<Result<_>>()?,
+            pairs: each("pair").map(|pair| self.pair(pair)).collect::<Result<_>>()?,
             ..Config::default()
         };
         if let Some(rules) = table.get("rules") {
@@ -75,7 +85,9 @@ impl Reader<'_> {
     }
 
     fn budget(&self, value: &Value) -> Result<Budget> {
-        let keys = ["kernel", "arch", "block_size"].into_iter().chain(Measure::ALL.map(Measure::key));
+        let keys = ["kernel", "arch", "block_size", "dynamic_shared_bytes"]
+            .into_iter()
+            .chain(Measure::iter().map(Measure::key));
         let table = self.table(value, "key", keys)?;
         let limit = |(measure, value): (Measure, _)| {
             Ok((measure, self.number(value, if measure.is_percent() { 100 } else { u32::MAX - 1 })?))
@@ -87,9 +99,15 @@ impl Reader<'_> {
         let budget = Budget {
             scope: self.scope(value, &table)?,
             limits: measures_in(&table).map(limit).collect::<Result<_>>()?,
-            block_size: table.get("block_size").map(block_size).transpose()?,
+            launch: GivenLaunch {
+                block_size: table.get("block_size").map(block_size).transpose()?,
+                dynamic_shared_bytes: table
+                    .get("dynamic_shared_bytes")
+                    .map(|bytes| self.number(bytes, u32::MAX))
+                    .transpose()?,
+            },
         };
-        if budget.limits.is_empty() && budget.block_size.is_none() {
+        if budget.limits.is_empty() && budget.launch == GivenLaunch::default() {
             return Err(self.error(value, "this budget limits nothing; add a line such as `registers = 64`"));
         }
         Ok(budget)
@@ -109,6 +127,17 @@ impl Reader<'_> {
         }
         let cause = table.get("cause").map(|cause| self.pattern(cause)).transpose()?;
         Ok(Waiver { scope: self.scope(value, &table)?, rules, cause, reason: reason.into() })
+    }
+
+    fn pair(&self, value: &Value) -> Result<StatedPair> {
+        let table = self.table(value, "key", ["old", "new"])?;
+        let name = |key| match table.get(key).map(|name| self.string(name)).transpose()? {
+            None | Some("") => {
+                Err(self.error(value, &format!("this pair lacks a name; add `{key} = \"...\"`")))
+            }
+            Some(name) => Ok(name),
+        };
+        Ok(StatedPair::new(name("old")?, name("new")?))
     }
 
     fn scope(&self, whole: &Value, table: &BTreeMap<&str, &Value>) -> Result<Scope> {
@@ -179,11 +208,11 @@ impl Reader<'_> {
         number.ok_or_else(|| self.error(value, &format!("write a number from 0 to {most}")))
     }
 
-    fn expected(&self, value: &Value, wanted: &str) -> Error {
+    fn expected(&self, value: &Value, wanted: &str) -> AuditError {
         self.error(value, &format!("write {wanted} in place of this {}", value.get_ref().type_str()))
     }
 
-    fn error<T>(&self, at: &Spanned<T>, problem: &str) -> Error {
+    fn error<T>(&self, at: &Spanned<T>, problem: &str) -> AuditError {
         self.0.error_on(self.0.line_of(at.span().start), problem)
     }
 }
@@ -195,5 +224,5 @@ fn one_or_many<'v, 'a>(value: &'v Value<'a>) -> &'v [Value<'a>] {
 fn measures_in<'v, 'a>(
     table: &BTreeMap<&str, &'v Value<'a>>,
 ) -> impl Iterator<Item = (Measure, &'v Value<'a>)> {
-    Measure::ALL.into_iter().filter_map(|measure| Some((measure, *table.get(measure.key())?)))
+    Measure::iter().filter_map(|measure| Some((measure, *table.get(measure.key())?)))
 }

@@ -1,48 +1,71 @@
-//! What changed between two builds or two recordings, by cause. Nothing is judged here.
+//! What changed between two builds or two recordings, by cause.
 
 mod timed;
+mod trend;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::cause::Cause;
+use super::compiler;
+use super::config::Config;
+use super::error::{AuditError, Result};
 use super::kernel::Kernel;
-use super::pairing::{self, Archs};
+use super::measure::Measure;
+use super::pairing::{self, Archs, KernelName, Pairing};
 use super::places::Locator;
-use super::{Affected, Cause, Change, KernelName, Measure, Pairing, Snapshot};
-use crate::error::{Error, Result};
+use super::report::{Affected, AssumedBlock};
+use super::snapshot::Snapshot;
 use crate::program::{Options, Program};
 use crate::summary::SCHEMA;
+use crate::wording;
 pub use timed::{StallShare, Timed};
+use trend::{Compared, Trend};
 
 /// One side of a comparison.
 pub struct Side<'a> {
+    /// What to call it.
     pub name: String,
+    /// Its kernels.
     pub snapshot: Snapshot,
     /// `None` for a baseline.
     pub program: Option<&'a Program>,
 }
 
+/// How two builds differ.
 #[derive(Serialize, JsonSchema)]
 pub struct Diff {
+    /// The version of this JSON form.
     pub schema: u32,
+    /// The name of the old side.
     pub old: String,
+    /// The name of the new side.
     pub new: String,
     /// Such as a changed compiler.
     pub notes: Vec<String>,
     /// Why the times may not be comparable.
     pub warnings: Vec<String>,
+    /// Which kernels came, went or changed their name.
     pub pairing: Pairing,
+    /// The stated pairs that paired nothing, each as `OLD=NEW`.
+    pub idle_pairs: Vec<String>,
+    /// Null unless some kernel's occupancy was compared without knowing its block size.
+    pub assumed_block: Option<AssumedBlock>,
     /// Paired kernels with a figure that is unknown on either side, and so was not compared.
     pub incomplete: usize,
     /// The figures that changed in any kernel.
     pub totals: Vec<Total>,
-    /// Each changed kernel is under one cause. The largest change is first.
+    /// The kernels in which an audit finds a regression. Each is under one cause, and the largest change is first.
     pub worse: Vec<Shift>,
+    /// Those in which it finds none, and that cost less.
     pub better: Vec<Shift>,
+    /// The other kernels that changed: by no more than an audit tolerates, or with a fault that outweighs any gain.
+    pub tolerated: Vec<Shift>,
     /// Kernels that were recorded on both sides. The largest change in time is first.
     pub timed: Vec<Timed>,
 }
@@ -50,48 +73,64 @@ pub struct Diff {
 /// In how many kernels a figure changed.
 #[derive(Serialize, JsonSchema)]
 pub struct Total {
+    /// Which figure.
     pub measure: Measure,
+    /// In how many it got worse.
     pub worse: usize,
+    /// In how many it got better.
     pub better: usize,
 }
 
+/// Kernels that changed for one cause.
 #[derive(Serialize, JsonSchema)]
 pub struct Shift {
+    /// For kernels that got better, what they no longer pay for.
     pub cause: Cause,
+    /// Whether they gave up registers for memory, or the reverse. Only a measurement tells if that pays.
+    pub is_trade: bool,
+    /// The most changed first.
     pub kernels: Vec<Affected>,
 }
 
 impl Diff {
-    /// Paths start at `repository`. Fails if no kernel is on both sides.
-    pub fn between(old: &Side, new: &Side, options: &Options, repository: &Path) -> Result<Self> {
-        let (before, after) = (old.snapshot.archs(), new.snapshot.archs());
-        let mut notes = new.snapshot.compiler_changes(&old.snapshot);
-        let archs = match (Vec::from_iter(before).as_slice(), Vec::from_iter(after).as_slice()) {
-            ([before], [after]) if before != after => {
-                notes.push(format!("the architecture changed from {before} to {after}"));
-                Archs::Any
-            }
-            _ => Archs::Same,
-        };
-        let olds = match old.program {
-            Some(_) => old.snapshot.kernels.iter().collect(),
-            None => old.snapshot.selected(options, &new.snapshot),
-        };
-        let news = match new.program {
-            Some(_) => new.snapshot.kernels.iter().collect(),
-            None => new.snapshot.selected(options, &old.snapshot),
-        };
-        let pairs = pairing::pair(olds, news, archs);
-        if pairs.is_empty() {
-            let archs = new.snapshot.other_archs(&old.snapshot);
-            let problem =
-                format!("no kernel matches one in {}{archs}; name two builds of one program", old.name);
-            return Err(Error::in_file(&new.name, problem));
+    /// Compares what `options` select, by the rules of `config`. Paths start at `repository`. Fails if no kernel is
+    /// known to be on both sides.
+    pub fn between(
+        old: &Side,
+        new: &Side,
+        options: &Options,
+        config: &Config,
+        repository: &Path,
+    ) -> Result<Self> {
+        let mut notes = compiler::changes(&old.snapshot.compilers, &new.snapshot.compilers);
+        let mut archs = Archs::Same;
+        if let ([before], [after]) =
+            (&Vec::from_iter(old.snapshot.archs())[..], &Vec::from_iter(new.snapshot.archs())[..])
+            && before != after
+        {
+            notes.push(format!("the architecture changed from {before} to {after}"));
+            archs = Archs::Any;
         }
-        let changes: Vec<Vec<Change>> = pairs.paired.iter().map(|(old, new)| changes(old, new)).collect();
-        let [mut worse, better] = [true, false].map(|is_worse| shifts(&pairs.paired, &changes, is_worse));
-        if let Some(locator) = new.program.map(|program| Locator::new(program, repository)) {
-            worse.iter_mut().flat_map(|shift| shift.cause.places()).for_each(|place| locator.locate(place));
+        let pairs = pairing::pair(old.kernels(options, new), new.kernels(options, old), &config.pairs, archs);
+        if pairs.paired.is_empty() {
+            let archs =
+                if archs == Archs::Same { new.snapshot.other_archs(&old.snapshot) } else { String::new() };
+            return Err(AuditError::NothingPaired { old: old.name.clone(), new: new.name.clone(), archs });
+        }
+
+        let mut compared: Vec<Compared> = pairs
+            .paired
+            .par_iter()
+            .map(|&(old, new)| Compared::of(old, new, config, options.spike))
+            .collect();
+        compared.sort_by_key(|each| Reverse(each.weight));
+        let [mut worse, better, mut tolerated] =
+            [Trend::Worse, Trend::Better, Trend::Tolerated].map(|trend| shifts(&compared, trend));
+        if let Some(program) = new.program {
+            let locator = Locator::new(program, repository);
+            for place in worse.iter_mut().chain(&mut tolerated).flat_map(|shift| shift.cause.places()) {
+                locator.locate(place);
+            }
         }
         Ok(Self {
             schema: SCHEMA,
@@ -99,85 +138,72 @@ impl Diff {
             new: new.name.clone(),
             notes,
             warnings: timed::warnings(old, new, &pairs.paired),
-            pairing: pairs.outline(),
+            pairing: Pairing::of(&pairs),
+            idle_pairs: pairs
+                .idle_statements
+                .iter()
+                .map(|&position| config.pairs[position].to_string())
+                .collect(),
+            assumed_block: AssumedBlock::among(compared.iter().map(|each| each.assumed_block)),
             incomplete: pairs
                 .paired
                 .iter()
                 .filter(|(old, new)| !old.is_complete() || !new.is_complete())
                 .count(),
-            totals: totals(&changes),
+            totals: totals(&compared),
             worse,
             better,
+            tolerated,
             timed: timed::compare(&pairs.paired),
         })
     }
 }
 
-fn changes(old: &Kernel, new: &Kernel) -> Vec<Change> {
-    // Both are judged at one block size, unless each was recorded at its own.
-    let launch = |kernel: &Kernel, other: &Kernel| match (kernel.is_block_known(), other.is_block_known()) {
-        (true, _) => kernel.launch(),
-        (false, true) => other.launch(),
-        (false, false) => new.launch(),
-    };
-    let change = |measure| {
-        let (before, after) =
-            (old.figure(measure, launch(old, new))?, new.figure(measure, launch(new, old))?);
-        (before != after).then_some(Change { measure, old: Some(before), new: after, budget: None })
-    };
-    Measure::compiled().filter_map(change).collect()
+impl Side<'_> {
+    /// A program has been filtered already, and a baseline has not.
+    fn kernels(&self, options: &Options, other: &Side) -> Vec<&Kernel> {
+        match self.program {
+            Some(_) => self.snapshot.kernels.iter().collect(),
+            None => self.snapshot.selected(options, &other.snapshot),
+        }
+    }
 }
 
-fn is_worse(change: &Change) -> bool {
-    change.old.is_some_and(|old| change.measure.is_worse(change.new, old))
-}
-
-/// In eighths of a register, roughly, so that changes of different kinds can be set against each other.
-fn weight(change: &Change) -> i64 {
-    let size = i64::from(change.new.abs_diff(change.old.unwrap_or(0)));
-    let weight = match change.measure {
-        Measure::Registers | Measure::Occupancy => 8 * size,
-        Measure::LoopSpills => 16 * size.min(128),
-        Measure::SpillStoreBytes | Measure::SpillLoadBytes | Measure::SharedSpills => 4 * size.min(1024),
-        Measure::StackBytes | Measure::PeakLive => size.min(64),
-        _ => 2 * size.min(32),
-    };
-    if is_worse(change) { weight } else { -weight }
-}
-
-/// A kernel got worse or better on balance, and its weightiest change in that direction is explained.
-fn shifts(paired: &[(&Kernel, &Kernel)], changes: &[Vec<Change>], wants_worse: bool) -> Vec<Shift> {
-    let balance = |changes: &[Change]| changes.iter().map(weight).sum::<i64>();
-    let mut changed: Vec<_> =
-        paired.iter().zip(changes).filter(|(_, changes)| (balance(changes) >= 0) == wants_worse).collect();
-    changed.sort_by_key(|(_, changes)| Reverse(balance(changes).abs()));
-    let (mut shifts, mut known) = (Vec::<Shift>::new(), BTreeMap::new());
-    for (&(old, new), changes) in changed {
-        let alike = changes.iter().filter(|change| is_worse(change) == wants_worse);
-        let Some(gravest) = alike.max_by_key(|change| weight(change).abs()) else { continue };
-        // What made a kernel better is what would make it worse on the way back.
-        let cause = match wants_worse {
-            true => Cause::of(gravest.measure, new, Some(old)),
-            false => Cause::of(gravest.measure, old, Some(new)).in_hindsight(),
-        };
-        let position = *known.entry(cause.identity()).or_insert_with(|| {
-            shifts.push(Shift { cause, kernels: Vec::new() });
-            shifts.len() - 1
-        });
+/// Gathers the kernels with one trend by their cause.
+fn shifts(compared: &[Compared], wanted: Trend) -> Vec<Shift> {
+    let (mut shifts, mut positions) = (Vec::<Shift>::new(), BTreeMap::new());
+    for each in compared {
+        let Some((_, blame)) = each.trend.as_ref().filter(|(trend, _)| *trend == wanted) else { continue };
+        let position = *positions.entry((blame.identity(), each.is_trade)).or_insert(shifts.len());
+        if position == shifts.len() {
+            let mut cause = Cause::of(blame, wording::cause);
+            if each.is_in_hindsight {
+                // The places and figures are those of a build that is gone.
+                (cause.detail, cause.place, cause.inlined_at) = Default::default();
+            }
+            shifts.push(Shift { cause, is_trade: each.is_trade, kernels: Vec::new() });
+        }
+        let (changes, detail) = (each.changes.clone(), each.hazards.clone());
         shifts[position].kernels.push(Affected {
-            kernel: KernelName::of(new),
-            changes: changes.clone(),
-            detail: None,
+            kernel: KernelName::of(each.new),
+            changes,
+            detail,
+            location: None,
         });
     }
     shifts
 }
 
-fn totals(changes: &[Vec<Change>]) -> Vec<Total> {
-    let total = |measure| {
-        let all = || changes.iter().flatten().filter(|change| change.measure == measure);
-        let worse = all().filter(|change| is_worse(change)).count();
-        Total { measure, worse, better: all().count() - worse }
-    };
-    Measure::compiled().map(total).filter(|total| total.worse + total.better > 0).collect()
+fn totals(compared: &[Compared]) -> Vec<Total> {
+    let mut totals = BTreeMap::new();
+    for change in compared.iter().flat_map(|each| &each.changes) {
+        let total =
+            totals.entry(change.measure).or_insert(Total { measure: change.measure, worse: 0, better: 0 });
+        if change.has_worsened() {
+            total.worse += 1;
+        } else {
+            total.better += 1;
+        }
+    }
+    totals.into_values().collect()
 }

@@ -6,19 +6,23 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Side;
-use crate::audit::KernelName;
 use crate::audit::kernel::Kernel;
+use crate::audit::pairing::KernelName;
 use crate::model::{ClockControl, Device, Recorder, Recording, StallReason, Stalls};
 use crate::summary::Timing;
 
 /// Clocks that are closer than this share count as the same.
 const CLOCK_SLACK: f64 = 0.02;
 
+/// One kernel in two recordings.
 #[derive(Serialize, JsonSchema)]
 pub struct Timed {
+    /// Which kernel.
     #[serde(flatten)]
     pub kernel: KernelName,
+    /// Its launches in the old recording.
     pub old: Option<Timing>,
+    /// Its launches in the new one.
     pub new: Option<Timing>,
     /// The new median over the old one.
     pub ratio: Option<f64>,
@@ -33,7 +37,9 @@ pub struct Timed {
 pub struct StallShare {
     /// Such as `long_scoreboard`.
     pub reason: String,
+    /// In the old recording.
     pub old: f64,
+    /// In the new one.
     pub new: f64,
 }
 
@@ -62,7 +68,9 @@ pub fn compare(paired: &[(&Kernel, &Kernel)]) -> Vec<Timed> {
 }
 
 fn shares(old: &Stalls, new: &Stalls) -> Option<Vec<StallShare>> {
-    (!old.is_empty() && !new.is_empty()).then_some(())?;
+    if old.is_empty() || new.is_empty() {
+        return None;
+    }
     let reasons: BTreeSet<&StallReason> = old.iter().chain(new.iter()).map(|(reason, _)| reason).collect();
     let share = |stalls: &Stalls, reason| 100.0 * stalls.of(reason) as f64 / stalls.total() as f64;
     let both = |reason| StallShare {

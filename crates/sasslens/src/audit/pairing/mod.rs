@@ -1,17 +1,20 @@
-//! Finds each kernel's former self. Names are compared ever more loosely, and each round sees only what the
-//! stricter ones left over.
+//! Finds the old kernel that each new one is. Names are compared ever more loosely, and each round sees only what
+//! the stricter ones left over.
 
 mod family;
+mod instances;
+mod namesakes;
+mod outline;
+mod stated;
 
-use std::collections::BTreeMap;
-
-use schemars::JsonSchema;
-use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::kernel::Kernel;
-use super::names::{self, unnumbered, unscoped};
+use super::names::{self, bare, unnumbered};
 use crate::model::{Arch, FunctionKind};
-use family::{Family, Kinship};
+use family::{Family, code};
+pub use outline::{Ambiguous, KernelName, Pairing, Renamed};
+pub use stated::StatedPair;
 
 #[derive(Default)]
 pub(super) struct Pairs<'a> {
@@ -21,6 +24,8 @@ pub(super) struct Pairs<'a> {
     pub ambiguous: Vec<(Vec<&'a Kernel>, Vec<&'a Kernel>)>,
     pub removed: Vec<&'a Kernel>,
     pub added: Vec<&'a Kernel>,
+    /// The positions of the stated pairs that paired nothing.
+    pub idle_statements: Vec<usize>,
 }
 
 /// Whether a kernel is only paired with one for the same architecture.
@@ -30,131 +35,132 @@ pub(super) enum Archs {
     Any,
 }
 
-/// What kernels must share to be compared in a round. `None` keeps a kernel out of it.
-type Likeness = fn(&Kernel) -> Option<String>;
-
-const ROUNDS: [(Likeness, Kinship); 8] = [
-    (
-        |kernel| Some(unnumbered(&format!("{}{}", kernel.key.name, kernel.key.parameters)).into()),
-        Kinship::Name,
-    ),
-    (|kernel| Some(unnumbered(&kernel.key.name).into()), Kinship::Name),
-    (|kernel| Some(bare(&format!("{}{}", kernel.key.name, kernel.key.parameters))), Kinship::Name),
-    (|kernel| Some(bare(&kernel.key.name)), Kinship::Name),
-    (|kernel| Some(names::last_scope(&names::template(&kernel.key.name)).into()), Kinship::Template),
-    (same_code, Kinship::Code),
-    (same_inlined_functions, Kinship::Code),
-    (|kernel| Some(signature(kernel)), Kinship::Code),
-];
-
-fn bare(name: &str) -> String {
-    unscoped(&unnumbered(name)).into()
+/// What kernels must share to be compared with each other.
+#[derive(Clone, Copy, Debug)]
+enum Round {
+    NameAndParameters,
+    Name,
+    /// This and the next leave namespaces out.
+    BareNameAndParameters,
+    BareName,
+    Template,
+    /// This and the rest are for renamed kernels, which keep their file and parameters.
+    Code,
+    InlinedFunctions,
+    Signature,
 }
 
-/// What a kernel keeps when it is given another name.
-fn signature(kernel: &Kernel) -> String {
-    format!("{} {}", kernel.key.file, bare(&kernel.key.parameters))
+impl Round {
+    const ALL: [Self; 8] = [
+        Self::NameAndParameters,
+        Self::Name,
+        Self::BareNameAndParameters,
+        Self::BareName,
+        Self::Template,
+        Self::Code,
+        Self::InlinedFunctions,
+        Self::Signature,
+    ];
+
+    /// `None` keeps a kernel out of the round.
+    fn family_of(self, kernel: &Kernel) -> Option<String> {
+        let key = &kernel.key;
+        let signature = || format!("{} {}", key.file, bare(&key.parameters));
+        Some(match self {
+            Self::NameAndParameters => unnumbered(&format!("{}{}", key.name, key.parameters)).into(),
+            Self::Name => unnumbered(&key.name).into(),
+            Self::BareNameAndParameters => bare(&format!("{}{}", key.name, key.parameters)),
+            Self::BareName => bare(&key.name),
+            Self::Template => names::last_scope(&kernel.template()).into(),
+            Self::Code => format!("{} {:?} {}", signature(), kernel.cost.figures, kernel.cost.instructions),
+            Self::InlinedFunctions if !kernel.has_lines() => return None,
+            Self::InlinedFunctions => format!("{} {:?}", signature(), family::function_names(kernel)?),
+            Self::Signature => signature(),
+        })
+    }
 }
 
-fn same_code(kernel: &Kernel) -> Option<String> {
-    Some(format!("{} {:?} {}", signature(kernel), kernel.cost.figures, kernel.cost.instructions))
+/// Only kernels with the same realm can be a pair.
+type Realm = (Option<Arch>, FunctionKind);
+
+fn realm(kernel: &Kernel, archs: Archs) -> Realm {
+    ((archs == Archs::Same).then_some(kernel.key.arch), kernel.key.kind)
 }
 
-fn same_inlined_functions(kernel: &Kernel) -> Option<String> {
-    Some(format!("{} {:?}", signature(kernel), family::part_names(kernel).filter(|_| kernel.has_lines())?))
-}
-
-pub(super) fn pair<'a>(old: Vec<&'a Kernel>, new: Vec<&'a Kernel>, archs: Archs) -> Pairs<'a> {
+pub(super) fn pair<'a>(
+    old: Vec<&'a Kernel>,
+    new: Vec<&'a Kernel>,
+    stated: &[StatedPair],
+    archs: Archs,
+) -> Pairs<'a> {
     let mut pairs = Pairs { removed: old, added: new, ..Pairs::default() };
-    for (likeness, kinship) in ROUNDS {
-        let (removed, added) = (std::mem::take(&mut pairs.removed), std::mem::take(&mut pairs.added));
-        let mut families = BTreeMap::<(Option<String>, Option<Arch>, FunctionKind), Family>::new();
-        let key = |kernel: &Kernel| {
-            (likeness(kernel), Some(kernel.key.arch).filter(|_| archs == Archs::Same), kernel.key.kind)
-        };
-        removed.into_iter().for_each(|kernel| families.entry(key(kernel)).or_default().old.push(kernel));
-        added.into_iter().for_each(|kernel| families.entry(key(kernel)).or_default().new.push(kernel));
-        for ((likeness, ..), family) in families {
-            family.settle(likeness.map(|_| kinship), &mut pairs);
+    for (position, statement) in stated.iter().enumerate() {
+        if !statement.apply(&mut pairs, archs) {
+            pairs.idle_statements.push(position);
         }
     }
+    let mut surplus = namesakes::take_surplus_copies(&mut pairs.removed, &pairs.added);
+    for round in Round::ALL {
+        if pairs.removed.is_empty() || pairs.added.is_empty() {
+            break;
+        }
+        play(round, &mut pairs, archs);
+        log::trace!(
+            "after {round:?}: {} paired, {} old and {} new left",
+            pairs.paired.len(),
+            pairs.removed.len(),
+            pairs.added.len()
+        );
+    }
+    pairs.removed.append(&mut surplus);
     pairs.paired.sort_by_key(|(_, new)| &new.key);
     pairs.removed.sort_by_key(|kernel| &kernel.key);
     pairs.added.sort_by_key(|kernel| &kernel.key);
     pairs
 }
 
-/// Which kernels came, went or changed their name.
-#[derive(Clone, Default, Serialize, JsonSchema)]
-pub struct Pairing {
-    /// How many were found on both sides, the renamed included.
-    pub paired: usize,
-    pub added: Vec<KernelName>,
-    pub removed: Vec<KernelName>,
-    pub renamed: Vec<Renamed>,
-    pub ambiguous: Vec<Ambiguous>,
-}
+fn play(round: Round, pairs: &mut Pairs, archs: Archs) {
+    let mut families = BTreeMap::<(Option<String>, Realm), Family>::new();
+    let family_of = |kernel: &Kernel| (round.family_of(kernel), realm(kernel, archs));
+    for old in pairs.removed.drain(..) {
+        families.entry(family_of(old)).or_default().old.push(old);
+    }
+    for new in pairs.added.drain(..) {
+        families.entry(family_of(new)).or_default().new.push(new);
+    }
+    let mut templates_with_pairs = BTreeSet::new();
+    if matches!(round, Round::Template) {
+        templates_with_pairs.extend(pairs.paired.iter().map(|(_, new)| family_of(new)));
+    }
 
-#[derive(Clone, Serialize, JsonSchema)]
-pub struct KernelName {
-    pub name: String,
-    pub kind: FunctionKind,
-    #[schemars(with = "String")]
-    pub arch: Arch,
-    /// Null for a kernel of a baseline.
-    pub symbol: Option<String>,
-    /// The file that holds it. Null for a kernel of a baseline.
-    pub file: Option<String>,
-}
-
-#[derive(Clone, Serialize, JsonSchema)]
-pub struct Renamed {
-    pub old: KernelName,
-    pub new: KernelName,
-}
-
-/// Nothing tells which of the old kernels, if any, each new one was.
-#[derive(Clone, Serialize, JsonSchema)]
-pub struct Ambiguous {
-    pub old: Vec<KernelName>,
-    pub new: Vec<KernelName>,
-}
-
-impl KernelName {
-    pub(super) fn of(kernel: &Kernel) -> Self {
-        let seen = kernel.seen.as_ref();
-        Self {
-            name: kernel.label().into(),
-            kind: kernel.key.kind,
-            arch: kernel.key.arch,
-            symbol: seen.map(|seen| seen.symbol.clone()),
-            file: seen.map(|seen| seen.origin.clone()),
+    for (name, mut family) in families {
+        if name.0.is_some() && family.is_open() {
+            match round {
+                Round::NameAndParameters | Round::Name | Round::BareNameAndParameters | Round::BareName => {
+                    namesakes::pair(&mut family);
+                }
+                Round::Template => instances::pair(&mut family, !templates_with_pairs.contains(&name)),
+                Round::Code | Round::InlinedFunctions | Round::Signature => {
+                    family.pair_unique(|kernel| Some(code(kernel)))
+                }
+            }
+            if family.is_open() {
+                pairs.ambiguous.push((std::mem::take(&mut family.old), std::mem::take(&mut family.new)));
+            }
         }
+        pairs.take(family);
     }
 }
 
-impl Pairs<'_> {
+impl<'a> Pairs<'a> {
+    fn take(&mut self, mut family: Family<'a>) {
+        self.paired.append(&mut family.paired);
+        self.removed.append(&mut family.old);
+        self.added.append(&mut family.new);
+    }
+
+    /// Whether the two sides have nothing in common, not even perhaps.
     pub fn is_empty(&self) -> bool {
         self.paired.is_empty() && self.ambiguous.is_empty()
-    }
-
-    /// A lambda that only has another number was not renamed by anyone.
-    pub fn outline(&self) -> Pairing {
-        let named = |kernels: &[&Kernel]| kernels.iter().map(|kernel| KernelName::of(kernel)).collect();
-        let renamed =
-            self.paired.iter().filter(|(old, new)| unnumbered(&old.key.name) != unnumbered(&new.key.name));
-        Pairing {
-            paired: self.paired.len(),
-            added: named(&self.added),
-            removed: named(&self.removed),
-            renamed: renamed
-                .map(|(old, new)| Renamed { old: KernelName::of(old), new: KernelName::of(new) })
-                .collect(),
-            ambiguous: self
-                .ambiguous
-                .iter()
-                .map(|(old, new)| Ambiguous { old: named(old), new: named(new) })
-                .collect(),
-        }
     }
 }
