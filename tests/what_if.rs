@@ -195,6 +195,17 @@ fn every_producer_is_rebuilt_or_skipped_with_its_reason() {
         run.assert_refused(&[reason]);
         assert!(run.records()[0]["skipped"].as_str().unwrap().contains(reason));
     }
+    // Without -lineinfo, the PTX is the fatbin's.
+    let bench = Bench::new();
+    bench.shell("nvcc -arch=sm_90 -c $SRC/gpu/tets.cu");
+    let kernel =
+        bench.run("what-if tets.o -k residual --cap 128 --change div-f64 --format json").record("residual");
+    assert_eq!(
+        (&kernel["reproduced"], &variant(&kernel, &["cap=128"])["spill_store_bytes"]),
+        (&json!(true), &json!(104))
+    );
+    assert_eq!(variant(&kernel, &["div-f64"])["calls"], 3);
+
     what_if("testdata/memory.cubin -k ^capped$ --cap 72").assert_refused(&["1024 threads", "at most 64"]);
     what_if("testdata/mesh.cubin -k spec_opt --cap 128 --block-size 1024").assert_refused(&["at most 64"]);
     what_if("testdata/mesh.cubin -k spec_opt --cap 8").assert_refused(&["at least 24"]);

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use sasslens::program::{self, Detail, Program};
+use sasslens::model::Function;
 use sasslens::variants::{Assemblers, CALL_FREE_HEADER, Change, Rebuilder, Variant, call_free_header};
+use sasslens::{Filter, Session};
 
 const RUN: &str = "set -e
 ./check
@@ -48,9 +49,8 @@ pub fn run(options: &Options) -> Result<()> {
     nvcc("operations.cu", "-cubin -DFROM_HEADER -o header.cubin")?;
     nvcc("check.cu", "-O2 -o check")?;
 
-    let program = Program::open(&[folder.join("hardware.cubin")], program::Options::default())?;
     let assemblers = Assemblers::find(None, None)?;
-    for kernel in program.map(Detail::FRAMES, |kernel| kernel)? {
+    for kernel in kernels_of(&folder.join("hardware.cubin"))? {
         let rebuilder = Rebuilder::new(&kernel, &assemblers)?;
         let operation = rebuilder.sites().first().context("a kernel has no operation")?.operation;
         let build = rebuilder.build(&Variant::of([Change::CallFree(operation)]))?;
@@ -59,8 +59,7 @@ pub fn run(options: &Options) -> Result<()> {
     }
     nvcc("inlining.cu", "-o inlining")?;
     nvcc("inlining.cu", "-cubin -lineinfo -o called.cubin")?;
-    let program = Program::open(&[folder.join("called.cubin")], program::Options::default())?;
-    for kernel in program.map(Detail::FRAMES, |kernel| kernel)? {
+    for kernel in kernels_of(&folder.join("called.cubin"))? {
         let rebuilder = Rebuilder::new(&kernel, &assemblers)?;
         let changes = rebuilder.changes().into_iter();
         let variant =
@@ -75,4 +74,10 @@ pub fn run(options: &Options) -> Result<()> {
         ensure!(Command::new("sh").arg("run.sh").current_dir(folder).status()?.success(), "the check failed");
     }
     Ok(())
+}
+
+fn kernels_of(cubin: &Path) -> Result<Vec<Function>> {
+    let mut session = Session::new();
+    session.add_path(cubin)?;
+    Ok(session.scan(&Filter::default(), |kernel| kernel)?)
 }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use sasslens::Error;
+
 use sasslens::model::{Function, FunctionKind};
-use sasslens::program::{Detail, Program};
 use sasslens::variants::{Assemblers, Change, KernelEdits, KernelResults, Patch, Rebuilder, Variant, survey};
+use sasslens::{Error, Filter, Session};
 
 use super::output::{self, Output, TextOrJson};
 use super::patch_file;
@@ -65,10 +65,10 @@ pub fn run(mut args: Args) -> Result<(), Error> {
         }
     }
 
-    args.selection.with_program(&args.inputs, |program| {
+    args.selection.with_session(&args.inputs, |session, filter| {
         let assemblers = Assemblers::find(args.ptxas.as_deref(), None)
             .map_err(|error| Error::new(format!("{error}; --ptxas PATH names one")))?;
-        let (kernels, patch) = rebuild(program, &assemblers, &asked, args.patch.is_some())?;
+        let (kernels, patch) = rebuild(session, filter, &assemblers, &asked, args.patch.is_some())?;
         let refusal = refuse_if_nothing_was_built(&kernels, &asked);
         // Earlier results are not replaced by none.
         if saved.as_ref().map_or(args.format == TextOrJson::Json, |_| refusal.is_ok()) {
@@ -91,14 +91,15 @@ pub fn run(mut args: Args) -> Result<(), Error> {
 }
 
 fn rebuild(
-    program: &Program,
+    session: &Session,
+    filter: &Filter,
     assemblers: &Assemblers,
     asked: &[Variant],
     wants_patch: bool,
 ) -> Result<(Vec<KernelResults>, Patch), Error> {
     let style = ProgressStyle::with_template("rebuilding {wide_bar} {pos}/{len} {spinner}")
         .expect("the template is valid");
-    let bar = ProgressBar::new(program.candidates()?.len() as u64)
+    let bar = ProgressBar::new(session.functions(filter)?.len() as u64)
         .with_style(style)
         .with_finish(ProgressFinish::AndClear);
     let each = |function: Function| {
@@ -116,7 +117,7 @@ fn rebuild(
         bar.inc(1);
         (function.kind, results, edits)
     };
-    let mut all = program.map(Detail::FRAMES, each)?;
+    let mut all = session.scan(filter, each)?;
     // A device function is rebuilt as a part of its callers, so it gets a row only to say that.
     if all.iter().any(|(kind, ..)| *kind == FunctionKind::Kernel) {
         all.retain(|(kind, ..)| *kind == FunctionKind::Kernel);
@@ -125,7 +126,7 @@ fn rebuild(
     for (_, results, edits) in all {
         kernels.push(results);
         if let Some(edits) = edits {
-            patch.add_edits(edits, &program.sources);
+            patch.add_edits(edits, session.sources());
         }
     }
     Ok((kernels, patch))

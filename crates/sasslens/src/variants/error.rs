@@ -44,6 +44,8 @@ pub enum VariantError {
 pub enum Skipped {
     #[error("it is a device function; name a kernel that calls it")]
     NotAKernel,
+    #[error("the recording does not hold its code; name the binary")]
+    NoCode,
     #[error("the binary holds no PTX for it; compile with -lineinfo")]
     NoPtx,
     #[error("it was compiled with -G, which turns optimisation off; compile with -lineinfo")]

@@ -68,8 +68,14 @@ impl PtxCache {
 impl ModulePtx {
     fn read(module: &Module) -> Result<Self, Malformed> {
         let cubin = Cubin::parse(&module.bytes)?;
+        let mut units = cubin.ptx()?;
+        if units.is_empty()
+            && let Some(text) = &*module.fatbin_ptx
+        {
+            units.push(Ptx::from_stored(text.as_bytes())?);
+        }
         Ok(Self {
-            units: cubin.ptx()?,
+            units,
             lines: cubin.ptx_lines()?,
             sections: cubin.sections.iter().map(|section| (section.symbol.into(), section.index)).collect(),
             is_relocatable: cubin.has_relocatable_ptx(),
@@ -92,6 +98,9 @@ pub(super) struct KernelPtx {
 
 impl KernelPtx {
     pub fn find(function: &Function, cache: &PtxCache) -> Result<Self, Skipped> {
+        if function.module.bytes.is_empty() {
+            return Err(Skipped::NoCode);
+        }
         let (module, symbol) = (cache.get(&function.module)?, &function.name.symbol);
         let section = module.sections.get(symbol).copied().unwrap_or(0);
         let defines =

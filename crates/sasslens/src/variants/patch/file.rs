@@ -33,9 +33,7 @@ pub(super) struct EditedFile {
 impl EditedFile {
     /// `None` if `bytes` are not what the compiler saw.
     pub fn new(bytes: Vec<u8>, compiled: &SourceFile) -> Option<Self> {
-        // A checkout may have turned the line endings since.
-        let endings = bytes.iter().filter(|&&byte| byte == b'\n').count() as u64;
-        if compiled.size.is_some_and(|size| ![0, endings].contains(&size.abs_diff(bytes.len() as u64))) {
+        if compiled.size.is_some_and(|size| !source::could_have_size(&bytes, size)) {
             return None;
         }
         let mut text: String =
