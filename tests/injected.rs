@@ -180,6 +180,54 @@ fn a_pattern_keeps_its_kernels_and_their_cubins_only() {
     assert_eq!(scene.capture().kernels.len(), 2);
 }
 
+/// The names in the last column of `summary`.
+fn printed_names(scene: &Scene) -> Vec<String> {
+    let summary = Run::of(crate::common::command().current_dir(&scene.0).args(["summary", "run.capture"]));
+    let table = summary.stdout.lines().skip_while(|line| !line.contains("regs")).skip(1);
+    let rows = table.take_while(|line| !line.is_empty());
+    rows.map(|row| row.trim().rsplit("  ").next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn every_printed_name_selects_its_kernel() {
+    let scene = Scene::new();
+    let mut steps = "gpu 0".to_owned();
+    let mut add = |file: &str, cubin: &[u8], launches: &mut std::ops::RangeFrom<u64>| {
+        fs::write(scene.0.path().join(file), cubin).unwrap();
+        steps += &format!(" load {file}");
+        for kernel in sasslens::Analysis::of([scene.0.path().join(file)]).unwrap().functions() {
+            steps += &format!(" kernel {} launch {}", kernel.symbol, launches.next().unwrap());
+        }
+    };
+    let mut launches = 1..;
+    add("lambdas.cubin", &fs::read(testdata("lambdas.cubin")).unwrap(), &mut launches);
+    let mut triton = fs::read(testdata("producers/triton36.cubin")).unwrap();
+    let symbol =
+        sasslens::Analysis::of([testdata("producers/triton36.cubin")]).unwrap().functions()[0].symbol.clone();
+    for stages in [2, 3] {
+        let folder = scene.0.path().join(format!("cache/{stages}"));
+        fs::create_dir_all(&folder).unwrap();
+        let json = format!(r#"{{"name": "{symbol}", "num_warps": 4, "num_stages": {stages}, "shared": 0}}"#);
+        fs::write(folder.join(format!("{symbol}.json")), json).unwrap();
+        triton[15] = stages;
+        add(&format!("cache/{stages}/{symbol}.cubin"), &triton, &mut launches);
+    }
+    let record = |options: &[&str]| Run::of(scene.command(options, &steps).env("TRITON_CACHE_DIR", "cache"));
+
+    record(&[]);
+    let names = printed_names(&scene);
+    assert_eq!(names.len() as u64, launches.start - 1, "{names:?}");
+    record(&["-k", &format!("{symbol} [num_warps=4 num_stages=3]")]);
+let stages: Vec<_> = scene.capture().triton.values().map(|metadata| metadata.num_stages).collect();
+assert_eq!(stages, [3]);
+    // The summary puts the longest total time first, and so the most launched kernel.
+    for (name, launches) in names.iter().rev().zip(1..) {
+        record(&["-k", name]);
+        let kept: Vec<_> = scene.capture().kernels.values().map(|kernel| kernel.launches).collect();
+        assert_eq!(kept, [launches], "{name}");
+    }
+}
+
 #[test]
 fn denied_counters_cost_only_the_samples() {
     let scene = Scene::new();

@@ -90,7 +90,6 @@ fn bad_requests_are_refused_before_the_program_runs() {
         ("-o", ".", "is no capture"),
         ("-o", "missing/run.capture", "cannot write"),
         ("-o", "missing/", "cannot write"),
-        ("-k", "(", "regular expression"),
         ("--period", "1000", "power of two"),
         ("--cupti", "missing.so", "missing.so"),
     ] {

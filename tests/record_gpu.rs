@@ -173,6 +173,9 @@ fn pytorch_and_triton_are_recorded() {
         variants.map(|variant| (variant.launches, variant.usual_shape().unwrap().threads_per_block()));
     assert_eq!(shapes, [(10, 256), (20, 128)]);
     assert!(variants.iter().all(|variant| variant.total_samples() > 0));
+    let warps: std::collections::BTreeSet<_> =
+        recording.triton.values().map(|metadata| metadata.num_warps).collect();
+    assert_eq!(warps, [4, 8].into());
     assert!(
         recording.kernels.iter().any(|(key, kernel)| key.symbol.contains("gemm") && kernel.launches == 30)
     );
@@ -338,7 +341,12 @@ fn parallel_runs_with_no_rank_each_keep_a_capture() {
 
 /// Records a scenario of torch_hosts.py, each of which runs 40 matrix products.
 fn assert_products(scenario: &str, stdout: &str) -> Run {
-    let run = run(scenario, &format!("$RECORD -- python3 $SOURCES/torch_hosts.py {scenario}"));
+    // A copy of CUPTI, so that PyTorch cannot share it.
+    let copy =
+        r#"cupti=$($SASSLENS doctor | sed -n 's/^CUPTI *//p'); cp -L $cupti ${cupti%/*}/libnvperf_host.so ."#;
+    let record =
+        if scenario == "late" { format!("{copy}; $RECORD --cupti libcupti.so.*") } else { "$RECORD".into() };
+    let run = run(scenario, &format!("{record} -- python3 $SOURCES/torch_hosts.py {scenario}"));
     let recording = run.flawless();
     let busiest = recording.kernels.values().max_by_key(|kernel| kernel.durations.total()).unwrap();
     assert_eq!((&*run.stdout, busiest.launches), (stdout, 40));
@@ -350,8 +358,9 @@ fn assert_products(scenario: &str, stdout: &str) -> Run {
 #[ignore = "needs a GPU"]
 fn torch_matmul_tops_the_summary() {
     let run = assert_products("matmul", "4096\n");
-    let summary =
-        crate::common::Run::of(crate::common::command().args(["summary", "--format=json"]).args(&run.paths));
+    let summary = crate::common::Run::of(
+        crate::common::command().args(["summary", "--format=json", "--top=1"]).args(&run.paths),
+    );
     assert!(summary.records()[0]["symbol"].as_str().unwrap().contains("nvjet"), "{}", summary.stdout);
 }
 

@@ -184,7 +184,7 @@ pub struct Source {
     pub bytes: Vec<u8>,
 }
 
-/// The .json that lay beside a cubin in Triton's cache.
+/// Fields of the .json that lay beside a cubin in Triton's cache.
 #[derive(Clone, PartialEq, Message)]
 pub struct TritonMetadata {
     #[prost(uint32, tag = "1")]

@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode};
 
 use crate::record::{self, Request, Written};
 use crate::render::page::printable;
-use sasslens::Error;
+use sasslens::{Error, KernelPattern};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,9 +22,9 @@ pub struct Args {
     /// The capture to write. Ranks and further processes add their host and number to its name
     #[arg(short, long, value_name = "PATH", default_value = "sasslens.capture")]
     output: PathBuf,
-    /// Keep only the kernels whose name or symbol matches
-    #[arg(short, long, value_name = "REGEX")]
-    kernel: Option<String>,
+    /// Keep only the kernels whose name or symbol matches: a regular expression, or a name as any command prints it
+    #[arg(short, long, value_name = "PATTERN")]
+    kernel: Option<KernelPattern>,
     /// Leave out the first N launches of each kernel
     #[arg(long, value_name = "N", default_value_t = 0)]
     launch_skip: u64,

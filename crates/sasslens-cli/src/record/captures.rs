@@ -5,12 +5,11 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
 use rustix::fs::{FlockOperation, flock};
 use sasslens::cubin::Cubin;
 use sasslens::error::{Error, Result};
 use sasslens::model::{Caveat, CubinId, KernelKey, KernelRecording, Recording};
-use sasslens::{capture, demangle, source};
+use sasslens::{Filter, Heading, KernelPattern, Options, Session, capture, source};
 use sasslens_capture::frames::{self, Frame};
 use sasslens_capture::records::{Entry, Source, TritonMetadata};
 
@@ -30,7 +29,7 @@ pub struct Written {
 /// What is done to each capture of one run.
 pub(super) struct Completion {
     pub run: u64,
-    pub pattern: Option<Regex>,
+    pub pattern: Option<KernelPattern>,
     pub with_sources: bool,
     pub triton_caches: BTreeSet<PathBuf>,
 }
@@ -58,7 +57,7 @@ impl Completion {
             bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, &cause))?;
         }
 
-        let chosen = self.pattern.as_ref().map(|pattern| matching(pattern, &recording));
+        let chosen = self.pattern.as_ref().map(|pattern| matching(pattern, &path));
         let is_unmatched = chosen.as_ref().is_some_and(BTreeSet::is_empty);
         let is_still_written = is_in_use && recording.caveats.contains(&Caveat::Partial);
         if let Some(chosen) = chosen.filter(|_| !is_unmatched && !is_still_written) {
@@ -86,11 +85,12 @@ impl Completion {
     }
 }
 
-fn matching(pattern: &Regex, recording: &Recording) -> BTreeSet<KernelKey> {
-    let is_meant = |key: &&KernelKey| {
-        pattern.is_match(&key.symbol) || demangle::is_meant(pattern, &demangle::name(&key.symbol).qualified)
-    };
-    recording.kernels.keys().filter(is_meant).cloned().collect()
+/// What the pattern would select in any other command. Nothing, if that command would fail.
+fn matching(pattern: &KernelPattern, capture: &Path) -> BTreeSet<KernelKey> {
+    let filter = Filter { kernels: Some(pattern.clone()), ..Filter::default() };
+    let headings = Session::open([capture], Options::default()).and_then(|session| session.headings(&filter));
+    let key = |heading: Heading| KernelKey { cubin: heading.id.cubin, symbol: heading.name.symbol.clone() };
+    headings.unwrap_or_default().into_iter().map(key).collect()
 }
 
 /// The run that wrote a capture, as its first record tells.

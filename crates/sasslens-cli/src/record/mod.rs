@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rayon::prelude::*;
-use regex::Regex;
+use sasslens::KernelPattern;
 use sasslens::error::{Error, Result};
 use sasslens_capture::settings::{DEFAULT_PERIOD, FAILED_FILE, STARTED_FILE, Settings};
 
@@ -33,7 +33,7 @@ pub struct Request {
     pub output: PathBuf,
     /// Clock cycles between two samples of one multiprocessor.
     pub period: Option<u32>,
-    pub kernel_pattern: Option<String>,
+    pub kernel_pattern: Option<KernelPattern>,
     pub launch_skip: u64,
     pub launch_count: Option<u64>,
     pub launch_overhead: bool,
@@ -54,16 +54,14 @@ pub struct Outcome {
 pub fn run(request: &Request, command: &mut Command) -> Result<Outcome> {
     let destination = Destination::check(&request.output)?;
     let settings = request.settings(&destination, Path::new(command.get_program()))?;
-    let pattern = request.kernel_pattern.as_deref().map(Regex::new).transpose();
-    let pattern =
-        pattern.map_err(|fault| Error::new(format!("-k is no valid regular expression: {fault}")))?;
+
     let folder = PrivateFolder::create(&destination.path, &settings)?;
 
     let exit_code = child::run(command, &folder.library())?;
 
     let completion = Completion {
         run: settings.run,
-        pattern,
+        pattern: request.kernel_pattern.clone(),
         with_sources: request.with_sources,
         triton_caches: folder.triton_caches(),
     };

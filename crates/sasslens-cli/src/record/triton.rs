@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use sasslens::container::triton_metadata;
 use sasslens::model::{CubinId, Recording};
 
 /// Triton names a kernel's files by this much of its name.
@@ -23,7 +24,7 @@ pub(super) fn metadata(caches: &BTreeSet<PathBuf>, recording: &Recording) -> BTr
         if file.file_name().and_then(|name| name.to_str()).is_some_and(|name| wanted.contains(name))
             && let Ok(id) = fs::read(&file).map(|cubin| CubinId::of(&cubin))
             && recording.cubins.contains_key(&id)
-            && let Some(json) = without_paths(&file.with_extension("json"))
+            && let Some(Ok(json)) = triton_metadata(&file).map(|metadata| serde_json::to_vec(&metadata))
         {
             found.entry(id).or_insert(json);
         }
@@ -36,11 +37,4 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();
     paths
-}
-
-/// The paths of the libraries that were linked in tell nothing of the kernel, and something of the user.
-fn without_paths(file: &Path) -> Option<Vec<u8>> {
-    let mut fields: serde_json::Map<_, _> = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
-    fields.remove("extern_libs");
-    serde_json::to_vec(&fields).ok()
 }
