@@ -13,6 +13,7 @@ mod damage;
 mod decoder;
 mod docs;
 mod fake_cuda;
+mod frame_tree;
 mod injected;
 mod inputs;
 mod liveness;

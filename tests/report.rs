@@ -60,7 +60,7 @@ fn text(value: &Value) -> &str {
 }
 
 fn samples(stalls: &Value) -> u64 {
-    stalls.as_object().map_or(0, |stalls| stalls.values().map(number).sum())
+    stalls["samples"].as_u64().unwrap_or(0)
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn each_instruction_has_the_line_count_and_samples_that_dump_gives() {
     let (page, dump) = (Page::of(&arguments), ok(&format!("dump {arguments}")));
     assert_eq!(page.details().len(), dump.records().len());
     for (name, details) in page.details() {
-        let (code, record) = (&details["instructions"], dump.record(&name));
+        let (code, frames, record) = (&details["instructions"], &details["frames"], dump.record(&name));
         let mut offset = 0;
         for (at, (stride, dumped)) in
             list(&code["stride"]).iter().zip(list(&record["instructions"])).enumerate()
@@ -78,10 +78,14 @@ fn each_instruction_has_the_line_count_and_samples_that_dump_gives() {
             offset += number(stride);
             assert_eq!(dumped["offset"], offset);
             assert_eq!(code["nvdisasm"][at], dumped["nvdisasm_count"]);
-            assert_eq!(code["stalls"][at]["long_scoreboard"], dumped["samples"]["long_scoreboard"]);
-            let line = |id: &Value| id.as_u64().map(|id| &details["lines"][id as usize]);
-            let caller = |inner: &&Value| line(&details["bodies"][number(&inner["body"]) as usize]["site"]);
-            let stack = std::iter::successors(line(&code["line"][at]), caller).map(|line| &line["number"]);
+            let reasons = code["stalls"][at]["reasons"].as_array().into_iter().flatten();
+            let by_reason: Value =
+                reasons.map(|each| (text(&each["name"]), each["samples"].clone())).collect();
+            assert_eq!(by_reason["long_scoreboard"], dumped["samples"]["long_scoreboard"]);
+            let line = |id: &Value| id.as_u64().map(|id| &frames["lines"][id as usize]);
+            let caller = |inner: &&Value| line(&frames["bodies"][number(&inner["body"]) as usize]["site"]);
+            let stack =
+                std::iter::successors(line(&frames["lineAt"][at]), caller).map(|line| &line["number"]);
             if !code["live"][at].is_null() {
                 assert!(stack.eq(list(&dumped["frames"]).iter().map(|frame| &frame["line"])), "{dumped}");
             }
@@ -91,7 +95,7 @@ fn each_instruction_has_the_line_count_and_samples_that_dump_gives() {
             list(&code["stalls"]).iter().map(samples).sum::<u64>(),
             number(&record["recorded"]["samples"])
         );
-        let root = &details["tree"][0]["total"];
+        let root = &frames["nodes"][0]["total"];
         assert_eq!(root["instructions"], record["instruction_count"]);
         assert_eq!(samples(&root["stalls"]), number(&record["recorded"]["samples"]));
     }
@@ -258,4 +262,14 @@ fn the_command_offered_for_a_row_keeps_the_options() {
         Page::of("testdata/mesh.cubin --details 1 --no-sources --block-size 64 --own a --own=b -k cell");
     let options = ["--no-sources", "--own=a", "--own=b", "--block-size=64"];
     assert_eq!(page.overview()["options"], Value::from(options.to_vec()));
+}
+
+#[test]
+fn the_worst_spiller_has_its_code_though_others_have_more_registers() {
+    let inputs = "testdata/memory.cubin testdata/mesh.cubin";
+    let worst =
+        |order: &str| ok(&format!("summary {inputs} --sort {order} --format json")).records().remove(0);
+    let shown = Page::of(&format!("{inputs} --details 2")).details();
+    let shown: Vec<&str> = shown.iter().map(|(name, _)| &**name).collect();
+    assert_eq!(shown, [text(&worst("registers")["name"]), text(&worst("spills")["name"])]);
 }

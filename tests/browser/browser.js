@@ -1,16 +1,24 @@
-// Starts the Chromium on PATH, with nothing of its own going to the network.
+// Starts the browsers on PATH.
 
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const VIEWPORT = { width: 1440, height: 900 };
 
+/** @param {string} name */
+function onPath(name) {
+  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  const found = folders.map((folder) => path.join(folder, name)).find(existsSync);
+  if (!found) throw new Error(`there is no ${name} on PATH`);
+  return found;
+}
+
 export function launch() {
-  const candidates = (process.env.PATH ?? "")
-    .split(path.delimiter)
-    .map((folder) => path.join(folder, "chromium"));
-  const executablePath = candidates.find(existsSync);
-  if (!executablePath) throw new Error("there is no chromium on PATH");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({ executablePath: onPath("chromium"), args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** This channel drives an unmodified Firefox, through WebDriver BiDi. */
+export function launchFirefox() {
+  return firefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox-esr") });
 }

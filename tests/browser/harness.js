@@ -1,8 +1,8 @@
 // Makes pages with the built command, and opens them. Any console message or request fails the test.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { after } from "node:test";
@@ -23,23 +23,49 @@ after(async () => {
 });
 
 /** @param {string[]} args */
-export function sasslens(...args) {
-  return execFileSync(binary, args, {
-    cwd: root,
-    env: {},
-    encoding: "utf8",
-    stdio: "pipe",
-    maxBuffer: 1 << 28,
-  });
+export function run(...args) {
+  return spawnSync(binary, args, { cwd: root, env: {}, encoding: "utf8", maxBuffer: 1 << 28 });
 }
 
 /**
- * The first record of a command's JSON.
+ * The output of a command that must succeed.
  * @param {string[]} args
  */
-export function answer(...args) {
-  return JSON.parse(sasslens(...args, "--format", "json").split("\n")[0]);
+export function sasslens(...args) {
+  const { status, stdout, stderr } = run(...args);
+  assert.equal(status, 0, stderr);
+  return stdout;
 }
+
+/**
+ * The records of a command's JSON, whatever its verdict.
+ * @param {string[]} args
+ */
+export function answers(...args) {
+  const lines = run(...args, "--format", "json").stdout.split("\n");
+  return lines.filter(Boolean).map((line) => JSON.parse(line));
+}
+
+/** @param {string[]} args */
+export function answer(...args) {
+  return answers(...args)[0];
+}
+
+/**
+ * The path of a configuration that gives every kernel this budget.
+ * @param {string} budget
+ */
+export function configWith(budget) {
+  const file = path.join(scratch, `${++pages}.toml`);
+  writeFileSync(file, `[[budget]]\n${budget}\n`);
+  return file;
+}
+
+/** @param {number} offset */
+export const hex = (offset) => offset.toString(16).padStart(4, "0");
+
+export const PICKED_LINE = ".source [aria-selected=true]";
+export const PICKED_INSTRUCTION = ".sass [aria-selected=true] .offset";
 
 /**
  * The address of a new page.

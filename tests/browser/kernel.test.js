@@ -2,19 +2,13 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answer, report, sasslens, texts, visit } from "./harness.js";
+import { PICKED_INSTRUCTION, PICKED_LINE, answer, hex, report, sasslens, texts, visit } from "./harness.js";
 
 const CAPTURE = "testdata/recordings/mesh.capture";
 const KERNEL = "cell_flux<true>";
 const mesh = report(CAPTURE);
 const kernel = `${mesh}#kernel=${encodeURIComponent(KERNEL)}`;
 const dump = JSON.parse(sasslens("dump", CAPTURE, "-k", KERNEL));
-
-const PICKED_LINE = ".source [aria-selected=true]";
-const PICKED_INSTRUCTION = ".sass [aria-selected=true] .offset";
-
-/** @param {number} offset */
-const hex = (offset) => offset.toString(16).padStart(4, "0");
 
 /**
  * @param {string} file
@@ -25,19 +19,22 @@ function offsetsOf(file, line) {
   return dump.instructions.filter((each) => each.frames.some(isThere)).map((each) => hex(each.offset));
 }
 
-/** Where the chart's call marks are, found by their colour, as a reader would. */
-function marksOnChart(page) {
+/** The centres of the chart's call markers from left to right, found by their colour, as a reader would. */
+function markersOnChart(page) {
   return page.locator("canvas").evaluate((canvas) => {
     const wanted = parseInt(getComputedStyle(canvas).getPropertyValue("--call").slice(1), 16);
     const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    const columns = new Set();
+    const [tops, bottoms] = [new Map(), new Map()];
     for (let at = 0; at < data.length; at += 4) {
-      if (((data[at] << 16) | (data[at + 1] << 8) | data[at + 2]) === wanted) columns.add((at / 4) % width);
+      const [x, y] = [(at / 4) % width, Math.floor(at / 4 / width)];
+      if (((data[at] << 16) | (data[at + 1] << 8) | data[at + 2]) !== wanted) continue;
+      if (!tops.has(x)) tops.set(x, y);
+      bottoms.set(x, y);
     }
-    const starts = [...columns]
-      .filter((x) => [1, 2, 3, 4].every((gap) => !columns.has(x - gap)))
-      .sort((a, b) => a - b);
-    return starts.map((x) => x + 3);
+    // Markers may touch, but each stands on a stem of its own, which is taller than a marker.
+    const isStem = (x) => bottoms.get(x) - tops.get(x) > 12 * devicePixelRatio;
+    const stems = [...tops.keys()].filter((x) => isStem(x) && !isStem(x - 1)).sort((a, b) => a - b);
+    return stems.map((x) => ({ x: x / devicePixelRatio + 1, y: tops.get(x) / devicePixelRatio + 3 }));
   });
 }
 
@@ -48,11 +45,11 @@ for (const colorScheme of ["light", "dark"]) {
       async (page) => {
         await page.getByRole("link", { name: KERNEL }).click();
         await page.getByRole("heading", { name: `${dump.peak_live} live` }).waitFor();
-        const marks = await marksOnChart(page);
-        assert.equal(marks.length, dump.calls.length);
+        const markers = await markersOnChart(page);
+        assert.equal(markers.length, dump.calls.length);
 
         const [first] = dump.calls;
-        await page.locator("canvas").click({ position: { x: marks[0], y: 60 } });
+        await page.locator("canvas").click({ position: markers[0] });
         assert.deepEqual(await texts(page, PICKED_INSTRUCTION), [hex(first.offset)]);
         assert.match((await texts(page, PICKED_LINE))[0], /n\.z \* h\.z\) \/ 6\.0;/);
         assert.match(
@@ -74,6 +71,7 @@ for (const colorScheme of ["light", "dark"]) {
 test("the values at the peak are those of `explain`", () =>
   visit(kernel, async (page) => {
     const { values } = answer("explain", CAPTURE, "-k", KERNEL);
+    await page.getByRole("button", { name: "other values" }).click();
     const counts = (await texts(page, ".values .meter")).map(Number);
     assert.deepEqual(
       counts,
@@ -183,7 +181,7 @@ test("spills are marked, and executed counts are told", async () => {
     assert.match((await texts(page, ".sass [aria-selected=true]"))[0], /(ST|LD)[LS].*spill/);
   });
   await visit(report("testdata/recordings/mesh.ncu-repz", "-k", KERNEL), async (page) => {
-    assert.match((await texts(page, ".inspector header"))[0], /ran [\d,]+ times/);
+    assert.match((await texts(page, ".inspector header"))[0], /ran \d+ times/);
   });
 });
 
@@ -213,3 +211,88 @@ test("every tab of every kind of input opens", async () => {
     });
   }
 });
+
+for (const width of [1024, 1440]) {
+  test(`a click on each call marker of a long kernel names that call, at ${width} pixels`, () =>
+    visit(
+      report("testdata/page/many_calls.fatbin"),
+      async (page) => {
+        const { calls } = answer("summary", "testdata/page/many_calls.fatbin");
+        await page.locator(PICKED_INSTRUCTION).waitFor();
+        const markers = await markersOnChart(page);
+        assert.equal(markers.length, calls.length);
+        for (const [position, call] of calls.entries()) {
+          await page.locator("canvas").click({ position: markers[position] });
+          assert.deepEqual(await texts(page, PICKED_INSTRUCTION), [hex(call.offset)]);
+          assert.match((await texts(page, ".callout"))[0], /double division/);
+        }
+      },
+      { viewport: { width, height: 800 }, deviceScaleFactor: 2 },
+    ));
+}
+
+test("after a pick in the flame graph, the inspector has that function's samples and nothing else", () =>
+  visit(`${kernel}&tab=inlines`, async (page) => {
+    const volume = answer("inlines", CAPTURE, "-k", KERNEL).children.find(({ name }) => name === "volume");
+    const samples = Object.values(volume.total.samples).reduce((sum, count) => sum + count);
+    await page.locator(".box", { hasText: "volume" }).click();
+    const section = page.locator(".inspector section", { hasText: "Stalls in volume" });
+    assert.match(await section.innerText(), new RegExp(`\\b${samples} samples`));
+    await page.waitForURL(/function=volume/);
+    await page.reload();
+    await section.waitFor();
+    assert.match((await texts(page, ".tree [aria-selected=true]"))[0], /volume/);
+  }));
+
+test("every function of the flame graph leads to its own copy", () =>
+  visit(`${kernel}&tab=inlines`, async (page) => {
+    const rows = page.locator(".tree .rows .row:has(.inlined)");
+    for (let position = 0; position < (await rows.count()); position++) {
+      const name = await rows.nth(position).locator("code").textContent();
+      const [site] = (await rows.nth(position).locator(".text .faint").textContent()).split(" ");
+      await rows.nth(position).locator("code").click();
+      await page.getByRole("button", { name: "Show code" }).click();
+      const [offset] = await texts(page, PICKED_INSTRUCTION);
+      const { frames } = dump.instructions.find((each) => hex(each.offset) === offset);
+      const isCopy = (frame, at) =>
+        frame.function === name && `${frames[at + 1].file}:${frames[at + 1].line}`.endsWith(site);
+      assert.ok(frames.some(isCopy), `${name} at ${site}`);
+      assert.ok((await texts(page, ".where"))[0].endsWith(` in ${name}`));
+      await page.keyboard.press("2");
+    }
+  }));
+
+test("h goes to the line with the most samples, and then into what is inlined there", () =>
+  visit(kernel, async (page) => {
+    const total = ({ samples }) => Object.values(samples ?? {}).reduce((sum, count) => sum + count, 0);
+    const { bodies } = answer("annotate", CAPTURE, "-k", KERNEL);
+    for (const name of ["cell_flux", "volume"]) {
+      const { lines } = bodies.find((body) => body.function === name);
+      const [hottest] = lines.toSorted((a, b) => total(b) - total(a));
+      await page.keyboard.press("h");
+      assert.deepEqual(await texts(page, `${PICKED_LINE} code`), [hottest.source.trim()]);
+    }
+  }));
+
+test("folded library code opens at the instruction in focus, as --unfold shows it", async () => {
+  const inputs = ["testdata/mesh.cubin", "-k", KERNEL, "--library", "geom"];
+  await visit(report(...inputs), async (page) => {
+    assert.deepEqual(await texts(page, ".source .body-title b:text('load_node')"), []);
+    await page.locator(".source .row", { hasText: "p[i] = load_node" }).getByRole("button").click();
+    await page.locator(PICKED_LINE, { hasText: "return {xyz" }).waitFor();
+    const picked = await texts(page, PICKED_INSTRUCTION);
+    await page.keyboard.press("l");
+    await page.locator(PICKED_LINE, { hasText: "p[i] = load_node" }).waitFor();
+    assert.deepEqual(await texts(page, PICKED_INSTRUCTION), picked);
+  });
+});
+
+test("a long list of values leaves room for the rest of the inspector", () =>
+  visit(
+    kernel,
+    async (page) => {
+      const { y } = await page.getByRole("heading", { name: "Stalls at this" }).boundingBox();
+      assert.ok(y < 700 && (await page.locator(".values li").count()) <= 6);
+    },
+    { viewport: { width: 1024, height: 768 } },
+  ));

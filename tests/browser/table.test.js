@@ -3,7 +3,17 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
-import { report, sasslens, scratch, texts, visit } from "./harness.js";
+import {
+  PICKED_LINE,
+  answer,
+  answers,
+  configWith,
+  report,
+  sasslens,
+  scratch,
+  texts,
+  visit,
+} from "./harness.js";
 
 const NAMES = ".kernels .rows a";
 const mesh = report("testdata/recordings/mesh.capture");
@@ -46,15 +56,20 @@ test("the browser's back button returns to the table", () =>
   }));
 
 test("a kernel whose code was left out says so, with a command that brings it", () =>
-  visit(report("testdata/mesh.cubin", "--details", "1"), async (page) => {
-    assert.match((await texts(page, ".banner"))[0], /Left out: 3 functions: figures only/);
-    await page.getByRole("link", { name: "spec_opt" }).click();
-    const [, , ...args] = (await page.locator(".command").innerText()).split(" ").slice(0, -2);
-    await visit(report(...args), async (own) => {
-      assert.deepEqual(await texts(own, "h1"), ["spec_opt"]);
-      assert.ok((await texts(own, ".sass .offset")).length > 10);
-    });
-  }));
+  visit(
+    report("testdata/mesh.cubin", "--details", "1", "--no-sources", "--block-size", "64"),
+    async (page) => {
+      assert.match((await texts(page, ".banner"))[0], /Left out: 3 functions: figures only/);
+      await page.getByRole("link", { name: "spec_opt" }).click();
+      const [, , ...args] = (await page.locator(".command").innerText()).split(" ").slice(0, -2);
+      await visit(report(...args), async (own) => {
+        assert.deepEqual(await texts(own, "h1"), ["spec_opt"]);
+        assert.ok((await texts(own, ".sass .offset")).length > 10);
+        assert.deepEqual(await texts(own, ".source code"), []);
+        assert.match((await texts(own, ".tiles"))[0], /64 threads/);
+      });
+    },
+  ));
 
 test("a page that opens on its only kernel still shows the warnings", () =>
   visit(report("testdata/producers/sm_61.cubin"), async (page) => {
@@ -78,4 +93,65 @@ test("an audit's finding leads to the line that causes it", () => {
     await page.keyboard.press("4");
     assert.equal(await finding.getByRole("link").count(), 1);
   });
+});
+
+test("of two static kernels with one name, the costly one has the finding", () => {
+  const args = ["testdata/page/namesakes.fatbin", "--config", configWith("registers = 32")];
+  return visit(report(...args), async (page) => {
+    const [findings, registers] = [
+      await texts(page, ".rows .findings"),
+      await texts(page, ".rows .meter.live"),
+    ];
+    assert.deepEqual(findings, ["✕ 1 error", "none"]);
+    assert.ok(Number(registers[0]) > 32 && Number(registers[1]) <= 32);
+    await page.getByRole("link", { name: "Findings" }).first().click();
+    await page.locator(".affected a").click();
+    await page.locator(".tile", { hasText: `Registers${registers[0]}` }).waitFor();
+  });
+});
+
+test("a finding that kernels share leads each to its own line", () => {
+  const args = ["testdata/page/shared_cause.cubin", "--config", configWith("registers = 16")];
+  return visit(`${report(...args)}#view=findings`, async (page) => {
+    for (const name of ["squared", "shifted"]) {
+      const own = answer("check", ...args, "-k", name).findings[0].place.text.trim();
+      assert.equal(await page.locator(".entry").count(), 1);
+      await page.locator(".affected").getByRole("link", { name }).click();
+      await page.locator(PICKED_LINE, { hasText: own }).waitFor();
+      await page.keyboard.press("4");
+      assert.deepEqual(await texts(page, ".snippet code"), [own]);
+      await page.goBack();
+    }
+  });
+});
+
+test("a word is sought in names, and in paths only on request", () =>
+  visit(report("testdata/memory.cubin", "testdata/mesh.cubin"), async (page) => {
+    await page.getByRole("searchbox").fill("testdata");
+    assert.deepEqual(await texts(page, NAMES), []);
+    await page.getByRole("searchbox").fill("file:mesh");
+    assert.equal((await texts(page, NAMES)).length, answers("summary", "testdata/mesh.cubin").length);
+  }));
+
+test("at 1024 pixels the sorted column and the start of every name are in sight", async () => {
+  const inputs = [["testdata/recordings/mesh.capture"], ["testdata/wrapped.cubin", "testdata/producers"]];
+  for (const address of inputs.map((each) => report(...each))) {
+    const check = async (page) => {
+      for (const sort of ["", "&sort=occupancy"]) {
+        await page.goto(`${address}#view=kernels${sort}`);
+        const { x, width } = await page.locator("[aria-sort]").boundingBox();
+        assert.ok(x + width <= 1024);
+        const starts = await page
+          .locator(".name .start")
+          .evaluateAll((all) =>
+            all.map(
+              (start) =>
+                start.getBoundingClientRect().x >= 0 && start.clientWidth >= Math.min(start.scrollWidth, 190),
+            ),
+          );
+        assert.ok(starts.length > 0 && starts.every(Boolean));
+      }
+    };
+    await visit(address, check, { viewport: { width: 1024, height: 768 } });
+  }
 });

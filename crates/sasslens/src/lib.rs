@@ -23,6 +23,7 @@ pub mod diagnostic;
 pub mod disassembly;
 pub mod error;
 pub mod explain;
+pub mod frame_tree;
 pub mod inlining;
 pub mod listing;
 pub mod ncu;

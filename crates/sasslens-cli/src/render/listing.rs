@@ -6,17 +6,15 @@ use unicode_width::UnicodeWidthStr;
 use super::page::{Line, Page, style};
 use super::table::{Align::*, Table, cell, count};
 use super::words::{self, counted, percent};
-use super::{calls, headline};
+use super::{headline, line_notes};
 use sasslens::disassembly::Disassembly;
-use sasslens::listing::{Body, BodyKind, LineWait, Listing, Row};
-use sasslens::model::{Figures, Frame, Function, LocalAccessKind, LocalAccesses, Stalls};
+use sasslens::listing::{Body, BodyKind, Listing, Row};
+use sasslens::model::{Figures, Function, LocalAccessKind, LocalAccesses, Stalls};
 use sasslens::source::{Highlight, Source};
 
 const BAR_TITLE: &str = " ";
 const BAR_CELLS: u32 = 8;
 const TAB_STOP: usize = 4;
-/// Of the calls and of the waits on one line.
-const NOTES_SHOWN: usize = 3;
 
 pub struct ListingView<'a> {
     pub function: &'a Function,
@@ -150,31 +148,15 @@ impl Writer<'_> {
     fn details(&mut self, row: &Row, indent: usize) {
         let function = self.view.function;
         let note = |text: String, style| Line::spaces(indent).with("^ ", style).with(text, style);
-        let mut groups: Vec<_> = row.calls.iter().collect();
-        groups.sort_by_key(|group| {
-            std::cmp::Reverse(group.highest(function).pressure.map(|pressure| pressure.peak))
-        });
-        for group in groups.iter().take(NOTES_SHOWN) {
-            let call = group.highest(function);
-            let calls =
-                if group.members.len() > 1 { counted(group.members.len(), "call") } else { "call".into() };
-            let inlined = function.frames.stack(call.index).next().filter(|frame| frame.caller.is_some());
-            let inlined = inlined.map_or(String::new(), |frame| format!(", in {}", words::frame(frame)));
-            let title = format!(
-                "{calls}: {}{inlined}{}",
-                sasslens::wording::call(call),
-                words::in_loops(call.loop_depth)
-            );
-            self.table.row([cell(function.count_at(call.index)), note(title, style::NOTABLE)]);
-            let facts =
-                [calls::arithmetic(function, call), words::activity(function, group.instructions(function))];
-            let facts: Vec<String> = facts.into_iter().flatten().collect();
-            if !facts.is_empty() {
-                self.table.row([Line::spaces(indent + 2).then(facts.join("; "))]);
+        let (groups, others) = line_notes::highest_calls(function, &row.calls);
+        for group in groups {
+            let live = function.count_at(group.highest(function).index);
+            self.table.row([cell(live), note(line_notes::call(function, group), style::NOTABLE)]);
+            if let Some(facts) = line_notes::call_facts(function, group) {
+                self.table.row([Line::spaces(indent + 2).then(facts)]);
             }
         }
-        if groups.len() > NOTES_SHOWN {
-            let others: usize = groups[NOTES_SHOWN..].iter().map(|group| group.members.len()).sum();
+        if others > 0 {
             self.table.row([note(
                 format!("{}; `sasslens calls` lists them", counted(others, "other call")),
                 style::NOTABLE,
@@ -184,8 +166,8 @@ impl Writer<'_> {
             let text = self.traffic(row, class, total);
             self.table.row([note(text, if class.is_spill() { style::BAD } else { style::NOTABLE })]);
         }
-        for wait in row.waits.iter().take(NOTES_SHOWN) {
-            self.table.row([note(self.wait(wait), style::PLACE)]);
+        for wait in row.waits.iter().take(line_notes::SHOWN) {
+            self.table.row([note(line_notes::wait(function, wait), style::PLACE)]);
         }
         row.instructions.iter().for_each(|&index| self.instruction(index, indent));
     }
@@ -202,21 +184,6 @@ impl Writer<'_> {
             .filter(|_| has_all)
             .map_or(String::new(), |text| format!("; {text}"));
         words::traffic(class, total) + &activity
-    }
-
-    fn wait(&self, wait: &LineWait) -> String {
-        let function = self.view.function;
-        let what = words::awaited(function, wait.producer);
-        let share = percent(wait.samples, function.samples.as_ref().map_or(0, |samples| samples.count()));
-        let stack = || function.frames.stack(wait.other);
-        let place = |frame: Option<&Frame>| match frame {
-            Some(frame) if frame.caller.is_some() => format!("in {}", words::frame(frame)),
-            _ => format!("at {}", frame.map_or(String::new(), |frame| frame.at.to_string())),
-        };
-        match wait.is_waiter {
-            true => format!("{share} of samples wait here for a {what} {}", place(stack().next())),
-            false => format!("{share} of samples wait for this {what}, {}", place(stack().last())),
-        }
     }
 
     fn instruction(&mut self, index: usize, indent: usize) {

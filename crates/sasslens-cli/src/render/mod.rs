@@ -9,6 +9,7 @@ mod headline;
 pub mod html;
 mod inlines;
 pub mod json;
+mod line_notes;
 mod listing;
 pub mod names;
 pub mod page;

@@ -72,21 +72,6 @@ pub fn traffic(class: LocalAccessKind, total: LocalAccesses) -> String {
     format!("{}: {}, {bytes} bytes{}", class.words(), accesses(total), in_loops(total.loop_depth))
 }
 
-/// What an instruction is to those that wait for it, such as `load`.
-pub fn awaited(function: &Function, producer: usize) -> String {
-    let instruction = &function.instructions[producer];
-    let words = match (function.local_access_at(producer), instruction.role) {
-        (Some(traffic), _) => traffic.class.words(),
-        (_, Role::Memory(access)) if access.operation == MemoryOperation::Load => "load",
-        (_, Role::Memory(access)) if access.operation == MemoryOperation::Store => "store",
-        (_, Role::Memory(_)) => "memory update",
-        (_, Role::SpecialRegister) => "thread or block index",
-        (_, Role::ConstantLoad(_)) => "constant",
-        _ => return format!("result of {}", instruction.mnemonic),
-    };
-    words.to_owned()
-}
-
 /// Empty outside loops.
 pub fn in_loops(depth: u8) -> String {
     match depth {

@@ -9,6 +9,9 @@ pub struct Figures {
     pub peak: Option<u16>,
     /// Registers that they fill and that are live at the kernel's peak.
     pub at_peak: u16,
+    /// Registers live at the kernel's peak whose values belong here: to the innermost function that has both their
+    /// def and all their uses. A function that returns what it loads fills registers, and its caller holds them.
+    pub holds: u16,
     pub calls: u32,
     pub stalls: Stalls,
     is_sampled: bool,
@@ -35,6 +38,7 @@ impl Figures {
         self.has_unknown_spills |= other.has_unknown_spills;
         self.peak = self.peak.max(other.peak);
         self.at_peak = self.at_peak.saturating_add(other.at_peak);
+        self.holds = self.holds.saturating_add(other.holds);
         self.calls += other.calls;
         self.stalls.merge(&other.stalls);
         self.traffic.iter_mut().zip(&other.traffic).for_each(|(own, theirs)| own.merge(theirs));

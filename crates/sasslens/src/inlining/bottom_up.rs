@@ -26,12 +26,12 @@ pub fn invert(root: &Node, depth: usize) -> Vec<Node> {
     functions.into_nodes()
 }
 
-/// Joins the inverted trees of many kernels. No two kernels share a peak, so `at_peak` takes the highest.
+/// Joins the inverted trees of many kernels. No two kernels share a peak, so `at_peak` and `holds` take the highest.
 pub fn merge_kernels(functions: impl Iterator<Item = Node>) -> Vec<Node> {
     fn merge(sum: &mut Figures, other: &Figures) {
-        let at_peak = sum.at_peak.max(other.at_peak);
+        let (at_peak, holds) = (sum.at_peak.max(other.at_peak), sum.holds.max(other.holds));
         sum.merge(other);
-        sum.at_peak = at_peak;
+        (sum.at_peak, sum.holds) = (at_peak, holds);
     }
     fn add(level: &mut Level, node: Node) {
         let (sum, below) = level.entry(&node, node.site.clone());

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::model::{Arch, CubinId, Figures, Location, Name};
 pub use bottom_up::{invert, merge_kernels};
-pub use top_down::top_down;
+pub use top_down::{ListedNode, TopDown, top_down};
 
 #[derive(Clone, Debug)]
 pub struct Node {

@@ -1,21 +1,22 @@
 //! A function's source with the figures of each line: inlined code rolled up to its call, then on its own.
 
+mod bodies;
 mod calls;
-mod waits;
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::analysis::def_use::filled_for_peak;
-use crate::model::{Figures, FrameId, Function, Location, Name, SourceFile};
+use index_vec::IndexVec;
+
+use crate::frame_tree::{CopyId, Fold, FrameTree, LineEvents, LineId, Tally, WaitNote};
+use crate::model::{Figures, Function, Location, Name, SourceFile};
 use crate::source::{ScopeKind, Source, Sources};
 pub use calls::{CallGroup, call_groups};
-pub use waits::LineWait;
 
 /// Lines with no figure are shown up to this far from one that has a figure.
 const CONTEXT_LINES: u32 = 5;
 
+/// A projection of a [`FrameTree`] in which all copies of a function are one.
 pub struct Listing {
     /// The user's outermost function, then the others by weight.
     pub bodies: Vec<Body>,
@@ -54,53 +55,107 @@ pub struct Row {
     /// With everything inlined here, and the samples in what is called here.
     pub figures: Figures,
     pub is_peak: bool,
-    /// Those that no earlier body has.
+    /// The instructions that are shown under this row: each stands in the first body that has it.
     pub instructions: Vec<usize>,
     /// The calls among `instructions`.
     pub calls: Vec<CallGroup>,
-    pub waits: Vec<LineWait>,
+    /// The largest first.
+    pub waits: Vec<WaitNote>,
 }
 
 impl Listing {
     /// Reads the source of the first `most_bodies` bodies only.
     pub fn new(function: &Function, sources: &Sources, most_bodies: usize) -> Self {
-        let frames = &function.frames;
-        let (totals, unplaced) = frame_totals(function);
-        let (mut bodies, body_of) = bodies(function, &totals);
-        let mut unplaced = Row { figures: unplaced, ..Row::default() };
-        for index in function.code() {
-            match frames.chain(frames.innermost_at(index)).min_by_key(|id| (body_of[id.0 as usize], *id)) {
-                Some(id) => {
-                    bodies[body_of[id.0 as usize]].row(frames.get(id).at.line).instructions.push(index)
-                }
-                None if function.routine_of(index) == 0 => unplaced.instructions.push(index),
-                None => {}
-            }
-        }
-        let at_peak =
-            function.liveness.as_ref().ok().and_then(|liveness| frames.innermost_at(liveness.peak_index));
-        frames
-            .chain(at_peak)
-            .for_each(|id| bodies[body_of[id.0 as usize]].row(frames.get(id).at.line).is_peak = true);
-        for (id, wait) in waits::by_line(function, &body_of) {
-            bodies[body_of[id.0 as usize]].row(frames.get(id).at.line).waits.push(wait);
-        }
+        Self::of(&FrameTree::of(function, Fold::Libraries), sources, most_bodies)
+    }
+
+    /// Like [`Self::new`], from a tree that is at hand.
+    pub fn of(tree: &FrameTree, sources: &Sources, most_bodies: usize) -> Self {
+        let (bodies, body_of) = bodies::merge_copies(tree);
+        let mut rows = Rows { tree, bodies, body_of };
+        rows.add_instructions();
+        rows.add_waits();
+        let Rows { mut bodies, body_of, .. } = rows;
+
+        let Tally { instructions, total, .. } = tree.unplaced[0].clone();
+        let mut unplaced = Row { figures: total, instructions, ..Row::default() };
         for row in bodies.iter_mut().flat_map(|body| body.rows.values_mut()).chain([&mut unplaced]) {
-            row.calls =
-                call_groups(function, row.instructions.iter().filter_map(|&index| function.call_at(index)));
+            let calls = row.instructions.iter().filter_map(|&index| tree.function.call_at(index));
+            row.calls = call_groups(tree.function, calls);
         }
+
         for (position, body) in bodies.iter_mut().enumerate().take(most_bodies) {
             body.is_shown = position == 0 || body.kind != BodyKind::Launcher;
         }
         sources.parse_all(bodies.iter().filter(|body| body.is_shown).map(|body| &*body.file));
-        frames
-            .all
-            .iter()
-            .zip(&body_of)
-            .filter(|(_, body)| bodies[**body].is_shown)
-            .for_each(|(frame, _)| sources.check(frame));
-        bodies.iter_mut().filter(|body| body.is_shown).for_each(|body| body.add_source(sources));
+        for (id, line) in tree.lines.iter_enumerated() {
+            if bodies[body_of[line.copy]].is_shown {
+                sources.check(tree.frame_of(id));
+            }
+        }
+        for body in bodies.iter_mut().filter(|body| body.is_shown) {
+            body.add_source(sources);
+        }
         Self { bodies, unplaced }
+    }
+}
+
+/// Puts what happens on the lines of a tree into the rows of their bodies.
+struct Rows<'a> {
+    tree: &'a FrameTree<'a>,
+    bodies: Vec<Body>,
+    body_of: IndexVec<CopyId, usize>,
+}
+
+/// The position of a body, and a line number.
+type RowKey = (usize, u32);
+
+impl Rows<'_> {
+    fn key_of(&self, line: LineId) -> RowKey {
+        let line = &self.tree.lines[line];
+        (self.body_of[line.copy], line.at.line)
+    }
+
+    fn row(&mut self, (body, line): RowKey) -> &mut Row {
+        self.bodies[body].row(line)
+    }
+
+    /// The row in which a reader first meets an instruction.
+    fn first_row_of(&self, instruction: usize) -> Option<RowKey> {
+        let line = self.tree.stack(instruction).min_by_key(|&line| (self.key_of(line).0, line))?;
+        Some(self.key_of(line))
+    }
+
+    fn add_instructions(&mut self) {
+        let tree = self.tree;
+        for index in tree.function.code() {
+            if let Some(key) = self.first_row_of(index) {
+                self.row(key).instructions.push(index);
+            }
+        }
+        if let Ok(liveness) = &tree.function.liveness {
+            for line in tree.stack(liveness.peak_index) {
+                self.row(self.key_of(line)).is_peak = true;
+            }
+        }
+    }
+
+    /// A waiter is noted in the first body that has it, and a producer in every one.
+    fn add_waits(&mut self) {
+        let function = self.tree.function;
+        let mut events = BTreeMap::<RowKey, LineEvents>::new();
+        for &wait in function.samples.iter().flat_map(|samples| &samples.waits) {
+            let Some(waiter) = self.first_row_of(wait.waiter) else { continue };
+            events.entry(waiter).or_default().waits.push(wait);
+            let producers: BTreeSet<RowKey> =
+                self.tree.stack(wait.producer).map(|line| self.key_of(line)).collect();
+            for producer in producers.into_iter().filter(|&producer| producer != waiter) {
+                events.entry(producer).or_default().waited_for.push(wait);
+            }
+        }
+        for (key, events) in events {
+            self.row(key).waits = events.notable_waits(function);
+        }
     }
 }
 
@@ -123,92 +178,5 @@ impl Body {
                 .filter(|line| extent.contains(line))
                 .for_each(|line| _ = self.row(line));
         }
-    }
-}
-
-/// For each frame, its instructions and all that is inlined into it. Also what has no frame.
-pub(crate) fn frame_totals(function: &Function) -> (Vec<Figures>, Figures) {
-    let (frames, filled) = (&function.frames, filled_for_peak(function));
-    let (mut totals, mut unplaced) = (vec![Figures::default(); frames.all.len()], Figures::default());
-    for index in function.code() {
-        let figures = match frames.innermost_at(index) {
-            Some(id) => &mut totals[id.0 as usize],
-            None if function.routine_of(index) == 0 => &mut unplaced,
-            None => continue,
-        };
-        figures.add_instruction(function, index);
-        figures.at_peak += filled.get(index).copied().unwrap_or(0);
-        if let (Some(samples), Some(call)) = (&function.samples, function.call_at(index)) {
-            figures.stalls.merge(&samples.in_callees[call]);
-        }
-    }
-    for (id, frame) in frames.all.iter().enumerate().rev() {
-        let (callers, own) = totals.split_at_mut(id);
-        frame.caller.inspect(|caller| callers[caller.0 as usize].merge(&own[0]));
-    }
-    (totals, unplaced)
-}
-
-/// The bodies in the order to show them, and the body of each frame.
-fn bodies(function: &Function, totals: &[Figures]) -> (Vec<Body>, Vec<usize>) {
-    let frames = &function.frames;
-    let key = |id: FrameId| (&frames.get(id).function.short, &frames.get(id).at.file.path);
-    let mut bodies = BTreeMap::new();
-    for ((id, frame), total) in (0..).map(FrameId).zip(&frames.all).zip(totals) {
-        let (kind, called_from) = kind_of(function, id);
-        let body = bodies.entry(key(id)).or_insert_with(|| Body {
-            name: frame.function.clone(),
-            kind,
-            file: frame.at.file.clone(),
-            is_shown: false,
-            source: None,
-            called_from: BTreeSet::new(),
-            total: Figures::default(),
-            rows: BTreeMap::new(),
-        });
-        body.kind = body.kind.min(kind);
-        body.called_from.extend(called_from);
-        // A template that is inlined into itself must not count twice.
-        let mut same_body = frames.chain(frame.caller).filter(|&outer| key(outer) == key(id)).peekable();
-        if same_body.peek().is_none() {
-            body.total.merge(total);
-        }
-        if !same_body.any(|outer| frames.get(outer).at.line == frame.at.line) {
-            body.row(frame.at.line).figures.merge(total);
-        }
-    }
-    let mut bodies: Vec<_> = bodies.into_iter().collect();
-    bodies.sort_by_key(|(_, Body { kind, total, name, .. })| {
-        let rank = match kind {
-            BodyKind::Entry if function.launched_lambda.as_ref() == Some(name) => 0,
-            BodyKind::Entry if *name == function.name => 1,
-            BodyKind::Entry | BodyKind::Called | BodyKind::Inlined => 2,
-            BodyKind::Launcher => 3,
-        };
-        (rank, Reverse((total.stalls.total(), total.peak.filter(|_| rank > 1), total.instructions)))
-    });
-    let places: BTreeMap<_, usize> = bodies.iter().map(|(key, _)| *key).zip(0..).collect();
-    let body_of = (0..frames.all.len() as u32).map(|id| places[&key(FrameId(id))]).collect();
-    (bodies.into_iter().map(|(_, body)| body).collect(), body_of)
-}
-
-fn kind_of(function: &Function, id: FrameId) -> (BodyKind, Vec<Location>) {
-    let (frames, frame) = (&function.frames, function.frames.get(id));
-    let copied = function.routines.iter().skip(1).position(|routine| routine.name == frame.function);
-    match (frame.caller, copied) {
-        _ if function.launched_lambda.as_ref() == Some(&frame.function) => (BodyKind::Entry, Vec::new()),
-        (Some(caller), _) => (BodyKind::Inlined, vec![frames.get(caller).at.clone()]),
-        (None, Some(copied)) => {
-            let calls = function
-                .calls
-                .iter()
-                .filter(|call| call.callees.iter().any(|callee| callee.routine == Some(copied + 1)));
-            (
-                BodyKind::Called,
-                calls.filter_map(|call| Some(frames.stack(call.index).next()?.at.clone())).collect(),
-            )
-        }
-        (None, None) if frame.is_library && frames.is_folded => (BodyKind::Launcher, Vec::new()),
-        (None, None) => (BodyKind::Entry, Vec::new()),
     }
 }

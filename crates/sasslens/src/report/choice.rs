@@ -2,15 +2,15 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
-
-use crate::audit::{self, Level};
-use crate::model::Arch;
+use crate::audit::Level;
 use crate::summary::Summary;
 
+/// The most functions whose code a page usually has.
 pub const USUAL_FUNCTIONS: usize = 500;
+/// The most instructions that they usually have together.
 pub const USUAL_INSTRUCTIONS: usize = 150_000;
 
+/// How many functions get their code.
 #[derive(Clone, Copy)]
 pub enum Choice {
     /// As many as keep the page small enough to send.
@@ -20,30 +20,55 @@ pub enum Choice {
 }
 
 impl Choice {
-    /// Positions in `ranked`, the most deserving first.
-    pub(super) fn among(self, ranked: &[Summary], audit: Option<&audit::Report>) -> Vec<usize> {
+    /// The chosen among `rows`, which are in their usual order, the most deserving first.
+    ///
+    /// Those with findings come first. After them the rankings take turns, so that whichever column a reader sorts
+    /// the table by, the rows at its top have their code.
+    pub(super) fn among(
+        self,
+        rows: &[Summary],
+        gravest_finding: impl Fn(&Summary) -> Option<Level>,
+    ) -> Vec<usize> {
         let (most, mut room) = match self {
             Self::Usual => (USUAL_FUNCTIONS, USUAL_INSTRUCTIONS),
             Self::First(count) => (count, usize::MAX),
         };
-        let mut rows: Vec<usize> = (0..ranked.len()).collect();
-        let levels = gravest_levels(audit);
-        rows.sort_by_cached_key(|&row| Reverse(levels.get(&(&*ranked[row].symbol, ranked[row].arch))));
-        let first = rows.first().copied();
-        let fits = |&row: &usize| {
-            let size = ranked[row].instruction_count;
-            let fits = size <= room || Some(row) == first;
-            room -= if fits { size.min(room) } else { 0 };
-            fits
-        };
-        rows.into_iter().filter(fits).take(most).collect()
+        let with_findings = ranked_by(rows, gravest_finding);
+        let rankings = [
+            (0..rows.len()).collect(),
+            ranked_by(rows, |row| row.spill_bytes().filter(|&bytes| bytes > 0)),
+            ranked_by(rows, |row| row.registers),
+            ranked_by(rows, |row| Some(row.spikes()).filter(|&spikes| spikes > 0)),
+            ranked_by(rows, |row| row.stack_bytes.filter(|&bytes| bytes > 0)),
+        ];
+        // The worst of each kind are shown however large they are.
+        let leaders: Vec<usize> = [&with_findings, &rankings[0], &rankings[1]]
+            .iter()
+            .filter_map(|ranking| ranking.first().copied())
+            .collect();
+        let in_turns =
+            (0..rows.len()).flat_map(|place| rankings.iter().filter_map(move |ranking| ranking.get(place)));
+
+        let (mut chosen, mut is_chosen) = (Vec::new(), vec![false; rows.len()]);
+        for &row in with_findings.iter().chain(in_turns) {
+            if chosen.len() == most {
+                break;
+            }
+            let size = rows[row].instruction_count;
+            if !is_chosen[row] && (size <= room || leaders.contains(&row)) {
+                is_chosen[row] = true;
+                chosen.push(row);
+                room = room.saturating_sub(size);
+            }
+        }
+        chosen
     }
 }
 
-fn gravest_levels(audit: Option<&audit::Report>) -> FxHashMap<(&str, Arch), Level> {
-    // Errors come first in a report, and the last entry for a key is the one that stays.
-    let findings = audit.into_iter().flat_map(|audit| audit.findings.iter().rev());
-    let levels =
-        findings.flat_map(|finding| finding.kernels.iter().map(|each| (&each.kernel, finding.level)));
-    levels.filter_map(|(kernel, level)| Some(((kernel.symbol.as_deref()?, kernel.arch), level))).collect()
+/// The rows that have a figure, the highest first.
+fn ranked_by<T: Ord>(rows: &[Summary], figure: impl Fn(&Summary) -> Option<T>) -> Vec<usize> {
+    let mut ranked: Vec<_> =
+        rows.iter().zip(0..).filter_map(|(row, at)| Some((Reverse(figure(row)?), at))).collect();
+    ranked.sort();
+    ranked.into_iter().map(|(_, at)| at).collect()
 }

@@ -3,34 +3,41 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::Lines;
+use super::SourceTree;
 use crate::source::Source;
 
-/// By recorded path.
+/// Every source file of the functions that have their code on a page, by its recorded path.
 #[derive(Default)]
 pub struct Excerpts(pub BTreeMap<String, Excerpt>);
 
+/// The part of one file that a page shows.
+#[derive(Default)]
 pub struct Excerpt {
-    pub source: Arc<Source>,
+    /// `None` if it was not found, or not asked for.
+    pub source: Option<Arc<Source>>,
     pub lines: BTreeSet<u32>,
 }
 
 impl Excerpts {
-    pub(super) fn of(lines: &Lines) -> Self {
-        let mut excerpts = Self::default();
-        for body in &lines.bodies {
-            let Some(source) = &body.source else { continue };
-            excerpts.add(body.file.path.clone(), source, body.extent.iter().cloned().flatten());
+    pub(super) fn add(&mut self, shown: &SourceTree) {
+        for (copy, text) in shown.tree.copies.iter().zip(&shown.texts) {
+            self.add_lines(
+                copy.file.path.clone(),
+                text.source.clone(),
+                text.extent.iter().cloned().flatten(),
+            );
         }
-        excerpts
     }
 
     pub(super) fn merge(&mut self, other: Self) {
-        other.0.into_iter().for_each(|(path, excerpt)| self.add(path, &excerpt.source, excerpt.lines));
+        for (path, excerpt) in other.0 {
+            self.add_lines(path, excerpt.source, excerpt.lines);
+        }
     }
 
-    fn add(&mut self, path: String, source: &Arc<Source>, lines: impl IntoIterator<Item = u32>) {
-        let new = || Excerpt { source: source.clone(), lines: BTreeSet::new() };
-        self.0.entry(path).or_insert_with(new).lines.extend(lines);
+    fn add_lines(&mut self, path: String, source: Option<Arc<Source>>, lines: impl IntoIterator<Item = u32>) {
+        let excerpt = self.0.entry(path).or_default();
+        excerpt.source = excerpt.source.take().or(source);
+        excerpt.lines.extend(lines);
     }
 }

@@ -1,12 +1,12 @@
 //! All the answers about one function.
 
 use super::values::forget_name;
-use super::{Lines, LiveValues};
+use super::{LiveValues, SourceTree};
 use crate::analysis::occupancy::{Chip, Demand};
 use crate::calls::{Explained, Grouping, explain_calls};
 use crate::disassembly::Disassembly;
 use crate::explain::{Share, allocation};
-use crate::inlining::{Node, top_down};
+use crate::frame_tree::Fold;
 use crate::model::{Function, OccupancyStep};
 use crate::source::Sources;
 
@@ -19,13 +19,16 @@ pub(super) struct Room {
     pub page_instructions: usize,
 }
 
-pub struct Kernel<'a> {
+/// All that a page shows about one function, beyond its row.
+pub struct KernelDetails<'a> {
     pub function: &'a Function,
     pub has_sources: bool,
-    pub lines: Lines,
+    pub folded: SourceTree<'a>,
+    /// `None` if no library code is folded away.
+    pub unfolded: Option<SourceTree<'a>>,
     pub values: LiveValues,
     pub calls: Vec<Explained>,
-    pub tree: Node,
+
     /// Where the registers go at the peak.
     pub allocation: Vec<Share>,
     /// The register counts that would let more blocks fit, from the highest down.
@@ -34,7 +37,14 @@ pub struct Kernel<'a> {
     pub disassembly: Option<Disassembly>,
 }
 
-impl<'a> Kernel<'a> {
+impl<'a> KernelDetails<'a> {
+    /// Without the padding at the end.
+    pub fn instruction_count(&self) -> usize {
+        (0..self.function.instructions.len())
+            .rfind(|&index| self.function.is_code(index))
+            .map_or(0, |last| last + 1)
+    }
+
     pub(super) fn new(
         function: &'a Function,
         sources: &Sources,
@@ -47,13 +57,15 @@ impl<'a> Kernel<'a> {
             disassembly.iter_mut().for_each(Disassembly::hide_symbols);
         }
         let peak_index = function.liveness.as_ref().map(|liveness| liveness.peak_index);
+        let tree = |fold| SourceTree::new(function, fold, room.has_sources.then_some(sources));
         Self {
             has_sources: room.has_sources,
             function,
-            lines: Lines::new(function, room.has_sources.then_some(sources)),
+            folded: tree(Fold::Libraries),
+            unfolded: function.frames.is_folded.then(|| tree(Fold::Nothing)),
             values: LiveValues::new(function, sources, room),
             calls,
-            tree: top_down(function, None),
+
             allocation: peak_index.map_or(Vec::new(), |index| allocation(function, index)),
             steps: steps(function).unwrap_or_default(),
             disassembly,

@@ -3,11 +3,9 @@
 mod choice;
 mod excerpts;
 mod kernel;
-mod lines;
 mod sass_text;
+mod source_tree;
 mod values;
-
-use std::collections::BTreeSet;
 
 use crate::audit;
 use crate::error::Result;
@@ -16,9 +14,9 @@ use crate::program::{Candidate, Detail, Program};
 use crate::summary::Summary;
 pub use choice::{Choice, USUAL_FUNCTIONS, USUAL_INSTRUCTIONS};
 pub use excerpts::{Excerpt, Excerpts};
-pub use kernel::Kernel;
+pub use kernel::KernelDetails;
 use kernel::Room;
-pub use lines::{Body, Line, Lines};
+pub use source_tree::{CopyText, SourceTree};
 pub use values::{LiveValue, LiveValues};
 
 #[derive(Clone, Copy)]
@@ -36,8 +34,6 @@ pub struct Report<T> {
     /// For each summary. `None` for a function that was left out to keep the page small.
     pub details: Vec<Option<T>>,
     pub excerpts: Excerpts,
-    /// The recorded path of every source file of the functions that have details.
-    pub source_paths: BTreeSet<String>,
 }
 
 impl<T: Send> Report<T> {
@@ -47,7 +43,7 @@ impl<T: Send> Report<T> {
         program: &Program,
         settings: Settings,
         audit: Option<&audit::Report>,
-        store: impl Fn(&Kernel) -> T + Sync,
+        store: impl Fn(&KernelDetails) -> T + Sync,
     ) -> Result<Self> {
         let candidates = program.candidates()?;
         let summaries = program.map(Detail::FIGURES, |function| Summary::of(&function))?;
@@ -55,15 +51,27 @@ impl<T: Send> Report<T> {
         ranked.sort_by_cached_key(|(_, summary)| summary.rank());
         let (positions, summaries): (Vec<usize>, Vec<Summary>) = ranked.into_iter().unzip();
 
-        let mut chosen = settings.choice.among(&summaries, audit);
+        let mut levels = rustc_hash::FxHashMap::default();
+        for finding in audit.iter().flat_map(|audit| &audit.findings) {
+            for affected in &finding.kernels {
+                levels
+                    .entry((affected.kernel.symbol.as_deref(), affected.kernel.arch))
+                    .or_insert(finding.level);
+            }
+        }
+        let mut chosen =
+            settings.choice.among(&summaries, |row| levels.get(&(Some(&*row.symbol), row.arch)).copied());
         let disassembled = sass_text::SassText::for_functions(chosen.iter().map(|&row| &summaries[row]));
         let page_instructions = chosen.iter().map(|&row| summaries[row].instruction_count).sum();
         let detail = |function: Function| {
             let room = Room { has_sources: settings.has_sources, page_instructions };
-            let kernel = Kernel::new(&function, &program.sources, room, disassembled.of(&function));
-            let paths: BTreeSet<String> =
-                kernel.lines.bodies.iter().map(|body| body.file.path.clone()).collect();
-            (store(&kernel), Excerpts::of(&kernel.lines), paths)
+            let kernel = KernelDetails::new(&function, &program.sources, room, disassembled.of(&function));
+            let mut excerpts = Excerpts::default();
+            excerpts.add(&kernel.folded);
+            if let Some(unfolded) = &kernel.unfolded {
+                excerpts.add(unfolded);
+            }
+            (store(&kernel), excerpts)
         };
         chosen.sort_by_key(|&row| positions[row]);
         let wanted: Vec<&Candidate> = chosen.iter().map(|&row| &candidates[positions[row]]).collect();
@@ -71,15 +79,8 @@ impl<T: Send> Report<T> {
             if wanted.is_empty() { Vec::new() } else { program.map_only(&wanted, Detail::ALL, detail)? };
 
         let details = summaries.iter().map(|_| None).collect();
-        let mut report = Self {
-            settings,
-            summaries,
-            details,
-            excerpts: Excerpts::default(),
-            source_paths: BTreeSet::new(),
-        };
-        for (row, (details, excerpts, paths)) in chosen.into_iter().zip(detailed) {
-            report.source_paths.extend(paths);
+        let mut report = Self { settings, summaries, details, excerpts: Excerpts::default() };
+        for (row, (details, excerpts)) in chosen.into_iter().zip(detailed) {
             report.details[row] = Some(details);
             report.excerpts.merge(excerpts);
         }

@@ -1,18 +1,22 @@
 //! All that the page shows about one function, as data and finished phrases.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use super::code::{self, Body, Figures, Instructions, Line};
-use super::tree::{self, Node};
-use crate::render::{calls, words};
+use super::frames::PageFrames;
+use super::instructions::PageInstructions;
+use super::stalls::PageStalls;
+use super::values::PageValue;
+use crate::render::calls;
 use sasslens::calls::Explained;
-use sasslens::explain::Share;
-use sasslens::model::{Function, OccupancyStep, Stalls};
-use sasslens::report::{Kernel, LiveValue};
+use sasslens::model::Function;
+use sasslens::report::KernelDetails;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Details<'a> {
+pub(super) struct PageDetails<'a> {
     /// Why there are no live counts.
     undecoded: Option<String>,
     peak_index: Option<usize>,
@@ -21,76 +25,56 @@ pub(super) struct Details<'a> {
     routines: Vec<(&'a str, usize)>,
     /// Each `setmaxnreg` limit, with the peak under it.
     regions: Vec<(u16, u16)>,
-    steps: &'a [OccupancyStep],
-    allocation: &'a [Share],
-    instructions: Instructions<'a>,
-    bodies: Vec<Body<'a>>,
-    lines: Vec<Line<'a>>,
-    unplaced: Figures<'a>,
-    calls: Vec<Call>,
+    /// Each register count at which more blocks would fit, with the occupancy there.
+    steps: Vec<(u16, String)>,
+    /// Where the allocated registers go at the peak: how many, and why.
+    allocation: Vec<(u16, String)>,
+    instructions: PageInstructions<'a>,
+    frames: PageFrames<'a>,
+    /// The same with library code open. Null if none is folded.
+    unfolded: Option<PageFrames<'a>>,
+    calls: Vec<PageCall>,
+    /// The instructions whose values are known.
     points: &'a [usize],
-    values: Vec<Value>,
-    tree: Vec<Node<'a>>,
-    sampled: Option<Sampled<'a>>,
+    values: Vec<PageValue>,
+    /// Of the whole function. Null without samples.
+    stalls: Option<PageStalls>,
+    /// What each stall reason means, by its name.
+    meanings: BTreeMap<&'a str, &'static str>,
 }
 
 /// Calls to one callee from one place.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-struct Call {
+struct PageCall {
     title: String,
     /// The highest first.
-    sites: Vec<Site>,
-    /// The callee's place among the routines, if it was copied there.
-    routine: Option<usize>,
+    sites: Vec<PageCallSite>,
+    /// The routines that it can reach.
+    routines: Vec<usize>,
     sets_peak: bool,
+    /// Each with its label.
     facts: Vec<(&'static str, String)>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-struct Site {
+struct PageCallSite {
     index: usize,
     held: Option<u16>,
+    in_callee: Option<u16>,
     is_spike: bool,
     arithmetic: Option<String>,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Value {
-    kind: &'static str,
-    name: String,
-    /// Such as `(mesh.cu:16, through load_node)`. Like the words below, it is left out where it is only an address.
-    origin: Option<String>,
-    count: u16,
-    registers: String,
-    made: Option<usize>,
-    /// The instruction, and its place in words.
-    last_use: Option<(usize, Option<String>)>,
-    runs: Vec<(usize, usize)>,
-}
-
-#[derive(Serialize)]
-struct Sampled<'a> {
-    total: &'a Stalls,
-    /// NVIDIA's name, a word or two, and the meaning.
-    reasons: Vec<(&'a str, &'a str, Option<&'static str>)>,
-    waits: Vec<Wait>,
-}
-
-#[derive(Serialize)]
-struct Wait {
-    waiter: usize,
-    producer: usize,
-    samples: u64,
-    what: String,
-}
-
-impl<'a> Details<'a> {
-    pub fn of(kernel: &'a Kernel) -> Self {
+impl<'a> PageDetails<'a> {
+    pub fn of(kernel: &'a KernelDetails) -> Self {
         let (function, liveness) = (kernel.function, kernel.function.liveness.as_ref());
         let regions = liveness.iter().flat_map(|liveness| &liveness.regions);
+        let total = function.sampled().map(|samples| &samples.total);
+        let reasons = total.into_iter().flat_map(|total| total.iter());
         Self {
             undecoded: liveness.err().map(ToString::to_string),
             peak_index: liveness.ok().map(|liveness| liveness.peak_index),
@@ -101,71 +85,47 @@ impl<'a> Details<'a> {
                 .map(|each| (&*each.name.short, each.instructions.start))
                 .collect(),
             regions: regions.map(|region| (region.limit, region.peak)).collect(),
-            steps: &kernel.steps,
-            allocation: &kernel.allocation,
-            instructions: Instructions::of(kernel),
-            bodies: code::bodies(kernel),
-            lines: code::lines(kernel),
-            unplaced: Figures::of(&kernel.lines.unplaced),
-            calls: kernel.calls.iter().map(|explained| Call::of(function, explained)).collect(),
+            steps: kernel
+                .steps
+                .iter()
+                .map(|step| (step.registers, format!("{:.0}%", step.percent)))
+                .collect(),
+            allocation: kernel
+                .allocation
+                .iter()
+                .map(|share| (share.registers, share.reason.to_string()))
+                .collect(),
+            instructions: PageInstructions::of(kernel),
+            frames: PageFrames::of(kernel, &kernel.folded),
+            unfolded: kernel.unfolded.as_ref().map(|unfolded| PageFrames::of(kernel, unfolded)),
+            calls: kernel.calls.iter().map(|explained| PageCall::of(function, explained)).collect(),
             points: &kernel.values.points,
-            values: kernel.values.values.iter().map(|live| Value::of(function, live)).collect(),
-            tree: tree::nodes(&kernel.tree, &kernel.lines),
-            sampled: Sampled::of(function),
+            values: kernel.values.values.iter().map(|live| PageValue::of(function, live)).collect(),
+            stalls: total.and_then(|total| PageStalls::of(function, total, &[])),
+            meanings: reasons
+                .filter_map(|(reason, _)| Some((reason.name(), reason.explanation()?)))
+                .collect(),
         }
     }
 }
 
-impl Call {
+impl PageCall {
     fn of(function: &Function, explained: &Explained) -> Self {
-        let sites = explained.group.members.iter().map(|&call| &function.calls[call]).map(|call| Site {
-            index: call.index,
-            held: call.pressure.map(|pressure| pressure.held.len()),
-            is_spike: call.pressure.is_some_and(|pressure| pressure.is_spike),
-            arithmetic: calls::arithmetic(function, call),
-        });
+        let sites =
+            explained.group.members.iter().map(|&call| &function.calls[call]).map(|call| PageCallSite {
+                index: call.index,
+                held: call.pressure.map(|pressure| pressure.held.len()),
+                in_callee: call.pressure.map(|pressure| pressure.in_callee()),
+                is_spike: call.pressure.is_some_and(|pressure| pressure.is_spike),
+                arithmetic: calls::arithmetic(function, call),
+            });
         let highest = explained.group.highest(function);
         Self {
             title: sasslens::wording::call(highest),
             sites: sites.collect(),
-            routine: highest.callees.iter().find_map(|callee| callee.routine),
+            routines: highest.routines().collect(),
             sets_peak: explained.sets_peak,
             facts: calls::facts(function, explained),
         }
-    }
-}
-
-impl Value {
-    fn of(function: &Function, LiveValue { value, runs }: &LiveValue) -> Self {
-        let words = value.words(function);
-        Self {
-            kind: value.identity.kind.keyword(),
-            origin: words.origin.map(|origin| format!("({origin})")),
-            name: words.what,
-            count: value.count,
-            registers: value.registers.to_string(),
-            made: value.made,
-            last_use: value.last_use.map(|last| {
-                (last, value.frame_of(function, last).map(|_| value.place_of_use(function, last)))
-            }),
-            runs: runs.iter().map(|run| (run.start, run.end)).collect(),
-        }
-    }
-}
-
-impl<'a> Sampled<'a> {
-    fn of(function: &'a Function) -> Option<Self> {
-        let samples = function.sampled()?;
-        let reasons = samples
-            .total
-            .iter()
-            .map(|(reason, _)| (reason.name(), reason.plain_words(), reason.explanation()));
-        let waits = samples.waits.iter().map(|wait| Wait {
-            waiter: wait.waiter,
-            producer: wait.producer,
-            samples: wait.samples,
-            what: words::awaited(function, wait.producer),
-        });
-        Some(Self { total: &samples.total, reasons: reasons.collect(), waits: waits.collect() })
     }
 }

@@ -11,44 +11,59 @@ use sasslens::summary::Summary;
 const NAMES_IN_A_NOTE: usize = 10;
 
 #[derive(Serialize)]
-pub(super) struct Audit {
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub(super) struct PageAudit {
     verdict: &'static str,
+    is_passed: bool,
     grounds: String,
     notes: Vec<String>,
     /// What could not be judged, then errors, warnings, and what was waived.
-    findings: Vec<Finding>,
+    findings: Vec<PageFinding>,
 }
 
 #[derive(Serialize)]
-struct Finding {
-    severity: &'static str,
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct PageFinding {
+    severity: PageSeverity,
     rule: Option<String>,
     headline: String,
-    place: Option<Place>,
+    place: Option<PagePlace>,
+    /// Each with its label.
     facts: Vec<(&'static str, String)>,
-    kernels: Vec<Affected>,
+    kernels: Vec<PageAffected>,
 }
 
 #[derive(Serialize)]
-struct Place {
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+enum PageSeverity {
+    #[serde(rename = "not judged")]
+    NotJudged,
+    Error,
+    Warning,
+    Waived,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct PagePlace {
     name: String,
     /// As a link names it. Null for a line of the configuration.
     line: Option<String>,
     text: Option<String>,
 }
 
+/// A finding as it is for one of its kernels.
 #[derive(Serialize)]
-struct Affected {
-    kernel: Kernel,
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct PageAffected {
+    /// Null for a kernel that only the baseline has.
+    row: Option<usize>,
+    name: String,
     figures: String,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Kernel {
-    Row(usize),
-    /// The name of one that only the baseline has.
-    Gone(String),
+    place: Option<PagePlace>,
+    facts: Vec<(&'static str, String)>,
 }
 
 struct Context<'a> {
@@ -56,7 +71,7 @@ struct Context<'a> {
     has_sources: bool,
 }
 
-impl Audit {
+impl PageAudit {
     pub fn of(report: &audit::Report, summaries: &[Summary], has_sources: bool) -> Self {
         let rows = summaries.iter().map(|row| (&*row.symbol, row.arch, &*row.file)).zip(0..).collect();
         let context = Context { rows, has_sources };
@@ -64,51 +79,82 @@ impl Audit {
         let findings = report.findings.iter().chain(&report.waived).map(|each| context.finding(each));
         let (verdict, grounds) = phrases::verdict(report);
         let notes = phrases::notes(report, NAMES_IN_A_NOTE);
-        Self { verdict, grounds, notes, findings: unjudged.chain(findings).collect() }
+        Self {
+            verdict,
+            is_passed: report.verdict == audit::Verdict::Passed,
+            grounds,
+            notes,
+            findings: unjudged.chain(findings).collect(),
+        }
     }
 }
 
 impl Context<'_> {
-    fn finding(&self, finding: &audit::Finding) -> Finding {
-        let facts = [
-            ("cause", phrases::cause_detail(finding).map(str::to_owned)),
-            ("inlined at", phrases::inlined_at(finding)),
-            ("reason", finding.waiver.clone()),
-            ("help", finding.waiver.is_none().then(|| finding.help.clone())),
-        ];
-        Finding {
-            severity: if finding.waiver.is_some() { "waived" } else { phrases::severity(finding.level) },
+    fn finding(&self, finding: &audit::Finding) -> PageFinding {
+        let severity = match (&finding.waiver, finding.level) {
+            (Some(_), _) => PageSeverity::Waived,
+            (None, audit::Level::Deny) => PageSeverity::Error,
+            (None, _) => PageSeverity::Warning,
+        };
+        let kernels = finding.kernels.iter().map(|each| PageAffected {
+            figures: each.figures(),
+            place: finding.place.as_ref().map(|place| self.place(place)),
+            facts: facts(finding),
+            ..self.affected(&each.kernel)
+        });
+        PageFinding {
+            severity,
             rule: Some(finding.rule.to_string()),
             headline: phrases::headline(finding),
-            place: finding.place.as_ref().map(|place| Place {
-                name: place.to_string(),
-                line: place.location.as_ref().map(ToString::to_string),
-                text: place
-                    .text
-                    .as_ref()
-                    .filter(|_| self.has_sources)
-                    .map(|text| phrases::cut(text.trim(), 400)),
-            }),
-            facts: facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect(),
-            kernels: finding.kernels.iter().map(|each| self.affected(&each.kernel, each.figures())).collect(),
+            place: finding.place.as_ref().map(|place| self.place(place)),
+            facts: facts(finding),
+            kernels: kernels.collect(),
         }
     }
 
-    fn unjudged(&self, unjudged: &Unjudged) -> Finding {
-        Finding {
-            severity: "not judged",
+    fn unjudged(&self, unjudged: &Unjudged) -> PageFinding {
+        let facts = vec![("help", unjudged.help.clone())];
+        let kernels = unjudged
+            .kernels
+            .iter()
+            .map(|kernel| PageAffected { facts: facts.clone(), ..self.affected(kernel) });
+        PageFinding {
+            severity: PageSeverity::NotJudged,
             rule: None,
             headline: phrases::unjudged(unjudged),
             place: None,
-            facts: vec![("help", unjudged.help.clone())],
-            kernels: unjudged.kernels.iter().map(|kernel| self.affected(kernel, String::new())).collect(),
+            kernels: kernels.collect(),
+            facts,
         }
     }
 
-    fn affected(&self, kernel: &KernelName, figures: String) -> Affected {
-        let known = kernel.symbol.as_deref().zip(kernel.file.as_deref());
-        let row = known.and_then(|(symbol, file)| self.rows.get(&(symbol, kernel.arch, file)).copied());
-        let gone = || Kernel::Gone(format!("{} ({})", kernel.name, kernel.arch));
-        Affected { kernel: row.map_or_else(gone, Kernel::Row), figures }
+    fn place(&self, place: &audit::Place) -> PagePlace {
+        let text = place.text.as_ref().filter(|_| self.has_sources);
+        PagePlace {
+            name: place.to_string(),
+            line: place.location.as_ref().map(ToString::to_string),
+            text: text.map(|text| phrases::cut(text.trim(), 400)),
+        }
     }
+
+    fn affected(&self, kernel: &KernelName) -> PageAffected {
+        let known = kernel.symbol.as_deref().zip(kernel.file.as_deref());
+        PageAffected {
+            row: known.and_then(|(symbol, file)| self.rows.get(&(symbol, kernel.arch, file)).copied()),
+            name: format!("{} ({})", kernel.name, kernel.arch),
+            figures: String::new(),
+            place: None,
+            facts: Vec::new(),
+        }
+    }
+}
+
+fn facts(finding: &audit::Finding) -> Vec<(&'static str, String)> {
+    let facts = [
+        ("cause", phrases::cause_detail(finding).map(str::to_owned)),
+        ("inlined at", phrases::inlined_at(finding)),
+        ("reason", finding.waiver.clone()),
+        ("help", finding.waiver.is_none().then(|| finding.help.clone())),
+    ];
+    facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }

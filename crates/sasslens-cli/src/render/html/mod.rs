@@ -1,17 +1,24 @@
 //! One page that works offline: a fixed script and style, and the report as data.
 //!
 //! No text of the user's is ever written as markup. It travels as JSON, and the script makes text nodes of it.
-//! `script/types.d.ts` describes that JSON.
+//! `script/types.d.ts` is generated from the `Page…` types here.
 
 mod assets;
-mod code;
 mod details;
 mod embed;
+mod figure;
 mod findings;
+mod frames;
+mod instructions;
+mod notes;
 mod overview;
 mod redact;
+mod rows;
 mod sources;
-mod tree;
+mod stalls;
+#[cfg(test)]
+mod typescript;
+mod values;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -19,7 +26,7 @@ use std::path::PathBuf;
 use redact::Redactor;
 use sasslens::audit;
 use sasslens::program::Program;
-use sasslens::report::{Kernel, Report};
+use sasslens::report::{KernelDetails, Report};
 
 /// A function's details, compressed. The page unpacks them when they are first shown.
 pub struct Stored {
@@ -28,10 +35,10 @@ pub struct Stored {
     has_all_values: bool,
 }
 
-pub fn store(kernel: &Kernel) -> Stored {
+pub fn store(kernel: &KernelDetails) -> Stored {
     let counted = kernel.function.code().filter_map(|index| kernel.function.count_at(index)).count();
     Stored {
-        packed: embed::packed(&details::Details::of(kernel)),
+        packed: embed::packed(&details::PageDetails::of(kernel)),
         has_nvdisasm_text: kernel.disassembly.is_some(),
         has_all_values: kernel.values.points.len() == counted,
     }
@@ -69,14 +76,14 @@ impl Document<'_> {
     }
 
     fn packed_overview(&self) -> io::Result<String> {
-        let overview = overview::Overview::of(self);
+        let overview = overview::PageOverview::of(self);
         if self.report.settings.has_sources {
             return Ok(embed::packed(&overview));
         }
         let mut paths: Vec<PathBuf> = self.inputs.to_vec();
         paths.extend(self.options.iter().flat_map(|option| option.split('=')).map(PathBuf::from));
         paths.extend(self.report.summaries.iter().map(|row| PathBuf::from(&row.file)));
-        paths.extend(self.report.source_paths.iter().map(PathBuf::from));
+        paths.extend(self.report.excerpts.0.keys().map(PathBuf::from));
         paths.push(std::env::current_dir()?.join("file"));
         let mut overview = serde_json::to_value(overview)?;
         Redactor::new(paths).redact_all(&mut overview);

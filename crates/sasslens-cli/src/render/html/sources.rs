@@ -9,24 +9,28 @@ use sasslens::source::{Highlight, Source};
 const LONGEST_LINE: usize = 400;
 
 #[derive(Serialize)]
-pub(super) struct File<'a> {
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(super) struct PageSourceFile<'a> {
     path: &'a str,
-    lines: Vec<SourceLine>,
+    lines: Vec<PageSourceLine>,
 }
 
 /// Its number, its text, and the start, end and kind of each highlight, counted in UTF-16 as a script does.
 #[derive(Serialize)]
-struct SourceLine(u32, String, Vec<(usize, usize, char)>);
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct PageSourceLine(u32, String, Vec<(usize, usize, char)>);
 
-pub(super) fn files(excerpts: &Excerpts) -> Vec<File<'_>> {
-    let files = excerpts.0.iter().map(|(path, excerpt)| File {
-        path,
-        lines: excerpt.lines.iter().filter_map(|&number| line(&excerpt.source, number)).collect(),
-    });
-    files.collect()
+pub(super) fn files(excerpts: &Excerpts) -> Vec<PageSourceFile<'_>> {
+    let mut files = Vec::new();
+    for (path, excerpt) in &excerpts.0 {
+        let Some(source) = &excerpt.source else { continue };
+        let lines = excerpt.lines.iter().filter_map(|&number| line(source, number)).collect();
+        files.push(PageSourceFile { path, lines });
+    }
+    files
 }
 
-fn line(source: &Source, number: u32) -> Option<SourceLine> {
+fn line(source: &Source, number: u32) -> Option<PageSourceLine> {
     let whole = source.line(number)?;
     let (kept, rest) =
         whole.split_at(whole.char_indices().nth(LONGEST_LINE).map_or(whole.len(), |(at, _)| at));
@@ -37,7 +41,7 @@ fn line(source: &Source, number: u32) -> Option<SourceLine> {
         highlights.extend(highlight.filter(|_| start < end).map(|highlight| (start, end, letter(highlight))));
     }
     let cut = if rest.is_empty() { "" } else { " … (the rest of this line was left out)" };
-    Some(SourceLine(number, format!("{kept}{cut}"), highlights))
+    Some(PageSourceLine(number, format!("{kept}{cut}"), highlights))
 }
 
 fn letter(highlight: Highlight) -> char {

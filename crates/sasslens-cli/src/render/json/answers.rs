@@ -127,6 +127,8 @@ pub struct Tree<'a> {
 #[derive(Serialize, JsonSchema)]
 struct Node<'a> {
     name: &'a str,
+    /// Null where only the source names the function, and for what is no function.
+    symbol: Option<&'a str>,
     kind: NodeKind,
     /// Of a kernel.
     arch: Option<String>,
@@ -151,6 +153,7 @@ impl<'a> Node<'a> {
     fn of(node: &'a inlining::Node) -> Self {
         Self {
             name: node.title(),
+            symbol: Some(&*node.name.symbol).filter(|symbol| !symbol.is_empty()),
             kind: node.kind,
             arch: node.arch.map(|arch| arch.to_string()),
             site: node.site.as_ref().map(Place::from),

@@ -61,6 +61,8 @@ pub struct Figures<'a> {
     peak_live: Option<u16>,
     /// Registers filled here that are live at the kernel's peak.
     at_peak: Option<u16>,
+    /// Registers live at the kernel's peak whose def and uses all lie here. This is what an audit compares.
+    holds: Option<u16>,
     /// Spill stores and loads.
     spills: Option<u32>,
     calls: u32,
@@ -76,6 +78,7 @@ impl<'a> From<&'a model::Figures> for Figures<'a> {
             instructions: figures.instructions,
             peak_live: figures.peak,
             at_peak: figures.peak.map(|_| figures.at_peak),
+            holds: figures.peak.map(|_| figures.holds),
             spills: figures.known_spills(),
             calls: figures.calls,
             traffic: figures.traffic().collect(),

@@ -3,57 +3,64 @@
 import { readDetails, readSources } from "./data.js";
 import { badge, button, dispatchKey, fill, h, printable } from "./dom.js";
 import { findingsByRow, findingsPanel, findingsView } from "./findings.js";
-import { counted, grouped, shellWord } from "./format.js";
+import { counted } from "./format.js";
 import { headline } from "./headline.js";
 import { helpDialog } from "./help.js";
 import { KernelView } from "./kernel-view.js";
 import { Kernel } from "./kernel.js";
-import { currentLink, kernelLink, link, linkedRow } from "./links.js";
-import { notesView } from "./notes.js";
+import { kernelLink, link, linkedRows, partsOf } from "./links.js";
+import { figuresOnlyView, notesView, unclearLinkView } from "./notes.js";
+import { Router, restoreScrollPositions, scrollPositions } from "./router.js";
 import { KernelTable } from "./table.js";
 import { themeSwitch } from "./theme.js";
 
-/** Browsers refuse to have their address changed at the rate of a held key. */
-const LINK_DELAY_MS = 100;
+/**
+ * What each entry of the browser's history holds besides its address.
+ * @typedef {object} SavedState
+ * @property {import("./table.js").TableState} table
+ * @property {import("./kernel-view.js").KernelState | undefined} kernel
+ * @property {import("./router.js").ScrollPositions} scrolls
+ */
 
 export class App {
   #overview;
   #sources;
   #findings;
   #table;
-  #links;
-  #main = h("main", "");
+  #sections;
+  #main = h("main", { ariaLabel: "View" });
   #help = helpDialog();
   /** @type {KernelView | null} */
   #view = null;
-  /** The row in view, or -1. */
-  #row = -1;
-  /** The part of the address that the view shows. */
-  #followed = "";
+  /** @type {PageRow | null} The kernel in view, even if it has figures only. */
+  #row = null;
   #visits = 0;
-  #linkTimer = 0;
+  /** @type {string[]} Keys that were pressed while a kernel was being unpacked. */
+  #earlyKeys = [];
   #theme = themeSwitch(() => this.#view?.chart.paint());
+  #router = new Router(
+    () => this.#follow(),
+    () => this.#bookmark(),
+  );
 
-  /** @param {Overview} overview */
+  /** @param {PageOverview} overview */
   constructor(overview) {
     const { rows, warnings, omissions, audit } = overview;
     this.#overview = overview;
     this.#sources = overview.hasSources ? readSources() : null;
     this.#findings = findingsByRow(overview);
-    this.#table = new KernelTable(overview, this.#findings);
-    const page = (
-      /** @type {string} */ view,
-      /** @type {string} */ label,
-      /** @type {number} */ count,
-      tone = "",
-    ) => h("a", { href: link({ view }) }, label, count > 0 && h("span", `count ${tone}`, grouped(count)));
-    this.#links = [
-      page("kernels", "Kernels", rows.length),
-      ...(audit
-        ? [page("findings", "Findings", audit.findings.length, audit.verdict === "passed" ? "" : "bad")]
-        : []),
-      page("notes", "Notes", warnings.length + omissions.length, warnings.length > 0 ? "notable" : ""),
-    ];
+    this.#table = new KernelTable(overview, this.#findings, this.#router);
+    this.#sections = {
+      kernels: sectionLink("kernels", "Kernels", rows.length, ""),
+      findings:
+        audit && sectionLink("findings", "Findings", audit.findings.length, audit.isPassed ? "" : "bad"),
+      notes: sectionLink(
+        "notes",
+        "Notes",
+        warnings.length + omissions.length,
+        warnings.length ? "notable" : "",
+      ),
+    };
   }
 
   start() {
@@ -62,109 +69,128 @@ export class App {
       "header",
       "bar",
       h("a", { className: "brand", href: link({ view: "kernels" }) }, "sasslens"),
-      h("nav", "", this.#links),
+      h("nav", "", Object.values(this.#sections)),
       h("span", { className: "inputs faint code", title: inputs }, inputs),
       button("small", "Keys", () => this.#help.showModal(), "Show the keys (?)"),
       this.#theme,
     );
     document.getElementById("placeholder")?.replaceWith(bar, this.#main, this.#help);
-    addEventListener("hashchange", () => this.#follow());
+    addEventListener("keydown", (event) => this.#holdEarlyKey(event), { capture: true });
     addEventListener("keydown", (event) => this.#onKey(event));
     return this.#follow();
   }
 
   async #follow() {
-    const [{ rows, audit }, parts, visit] = [this.#overview, currentLink(), ++this.#visits];
-    const row = parts.size === 0 && rows.length === 1 ? 0 : linkedRow(rows, parts);
-    const isOpen = this.#view && row === this.#row;
-    const details = !isOpen && rows[row]?.hasDetails ? await readDetails(row) : null;
+    const { rows } = this.#overview;
+    const parts = partsOf();
+    /** @type {SavedState | null} */
+    const saved = history.state;
+    const visit = ++this.#visits;
+    const linked = parts.size === 0 && rows.length === 1 ? rows : linkedRows(rows, parts);
+    const row = linked.length === 1 ? linked[0] : null;
+    const details = row?.hasDetails ? await readDetails(rows.indexOf(row)) : null;
     if (visit !== this.#visits) return;
-    clearTimeout(this.#linkTimer);
-    this.#followed = location.hash;
-    if (isOpen) return this.#view?.open(parts);
 
-    [this.#row, this.#view] = [row, null];
-    if (details?.instructions.text.length) {
-      const kernel = new Kernel(rows[row], details);
-      const around = { heading: this.#headline(rows[row]), findings: this.#findingsTab(rows[row]) };
-      this.#view = new KernelView(kernel, this.#sources, around, () => this.#updateLink());
-      this.#show(this.#view.element, "kernels", rows[row].name);
-      this.#view.open(parts);
-    } else if (row >= 0) {
-      this.#show(this.#figuresOnly(rows[row]), "kernels", rows[row].name);
-    } else if (parts.has("kernel")) {
-      const complaint = h(
-        "p",
-        "empty",
-        "This page has no kernel named ",
-        h("code", "", parts.get("kernel")),
-        ".",
+    if (saved) this.#table.restore(saved.table);
+    this.#row = row;
+    this.#view = null;
+    if (row && details?.instructions.text.length) this.#showKernel(row, details, parts, saved?.kernel);
+    else this.#showOther(parts, linked);
+    if (saved) restoreScrollPositions(this.#main, saved.scrolls);
+    this.#router.arrived();
+    for (const key of this.#earlyKeys.splice(0)) {
+      document.activeElement?.dispatchEvent(
+        new KeyboardEvent("keydown", { key, bubbles: true, cancelable: true }),
       );
-      this.#show(h("section", "view", complaint), "", "No such kernel");
-    } else if (parts.get("view") === "findings" && audit) {
-      this.#show(findingsView(audit, rows), "findings", "Findings");
-    } else if (parts.get("view") === "notes") {
-      this.#show(notesView(this.#overview), "notes", "Notes");
-    } else {
-      this.#show(this.#table.element, "kernels", "Kernels");
-      if (document.activeElement !== this.#table.search) this.#table.focus();
     }
   }
 
   /**
-   * @param {HTMLElement} element
-   * @param {string} view
+   * @param {PageRow} row
+   * @param {PageDetails} details
+   * @param {URLSearchParams} parts
+   * @param {import("./kernel-view.js").KernelState} [saved]
+   */
+  #showKernel(row, details, parts, saved) {
+    const kernel = new Kernel(row, details, parts.get("library") === "open");
+    const around = { heading: this.#headline(row), findings: this.#findingsTab(row) };
+    this.#view = new KernelView(kernel, this.#sources, around, this.#router);
+    this.#show(this.#view.element, "kernels", row.name);
+    this.#view.open(parts, saved);
+  }
+
+  /**
+   * @param {URLSearchParams} parts
+   * @param {PageRow[]} linked
+   */
+  #showOther(parts, linked) {
+    const [overview, row, name] = [this.#overview, this.#row, parts.get("kernel")];
+    if (row) {
+      const view = figuresOnlyView(overview, row, this.#headline(row), this.#findingsTab(row)?.make());
+      this.#show(view, "kernels", row.name);
+    } else if (name !== null) {
+      this.#show(unclearLinkView(name, linked, parts), null, "Which kernel?");
+    } else if (parts.get("view") === "findings" && overview.audit) {
+      this.#show(findingsView(overview.audit, overview.rows), "findings", "Findings");
+    } else if (parts.get("view") === "notes") {
+      this.#show(notesView(overview), "notes", "Notes");
+    } else {
+      this.#show(this.#table.element, "kernels", "Kernels");
+      this.#table.open(parts);
+    }
+  }
+
+  /**
+   * The view takes the keyboard, so that the arrow keys scroll it.
+   * @param {HTMLElement} view
+   * @param {string | null} section
    * @param {string} title
    */
-  #show(element, view, title) {
-    if (element !== this.#view?.element) this.#view = null;
-    if (!element.isConnected) fill(this.#main, element);
-    this.#links.forEach((each) => (each.ariaCurrent = each.hash === link({ view }) ? "page" : null));
+  #show(view, section, title) {
+    if (!view.isConnected) fill(this.#main, view).scrollTo(0, 0);
+    view.tabIndex = -1;
+    view.focus({ preventScroll: true });
+    for (const [name, anchor] of Object.entries(this.#sections)) {
+      if (anchor) anchor.ariaCurrent = name === section ? "page" : null;
+    }
     document.title = printable(`${title} · ${this.#overview.inputs.join(", ")} · sasslens`);
   }
 
-  /** A navigation that has begun in the meantime must not be undone. */
-  #updateLink() {
-    clearTimeout(this.#linkTimer);
-    this.#linkTimer = setTimeout(() => {
-      if (location.hash !== this.#followed) return;
-      history.replaceState(null, "", this.#view?.link());
-      this.#followed = location.hash;
-    }, LINK_DELAY_MS);
+  #bookmark() {
+    /** @type {SavedState} */
+    const state = {
+      table: this.#table.state(),
+      kernel: this.#view?.state(),
+      scrolls: scrollPositions(this.#main),
+    };
+    this.#sections.kernels.href = state.table.link;
+    if (this.#table.element.isConnected) return { link: state.table.link, state };
+    return { link: this.#view?.link() ?? location.hash, state };
   }
 
-  /** @param {Row} row */
+  /** @param {PageRow} row */
   #headline(row) {
-    const [{ warnings }, rows] = [this.#overview, this.#table.rowsAround(row)];
-    const step = (
-      /** @type {1 | -1} */ direction,
-      /** @type {string} */ label,
-      /** @type {string} */ title,
-    ) => {
-      const element = button("small", label, () => this.#step(direction), title);
-      return Object.assign(element, { disabled: !this.#neighbour(direction) });
-    };
-    const position = h("span", "faint", `${grouped(rows.indexOf(row) + 1)} of ${grouped(rows.length)}`);
-    const tools = [position, step(-1, "←", "Previous kernel ( [ )"), step(1, "→", "Next kernel ( ] )")];
+    const { warnings } = this.#overview;
+    const rows = this.#table.rowsAround(row);
+    const previous = button("small", "←", () => this.#step(-1), "Previous kernel ( [ )");
+    const next = button("small", "→", () => this.#step(1), "Next kernel ( ] )");
+    previous.disabled = row === rows[0];
+    next.disabled = row === rows.at(-1);
+    const position = h("span", "faint", `${rows.indexOf(row) + 1} of ${rows.length}`);
     const warned = badge("notable", counted(warnings.length, "warning"));
     const notes = h("a", { href: link({ view: "notes" }), title: warnings.join("\n") }, warned);
-    return headline(row, [warnings.length > 0 && notes, rows.length > 1 && tools]);
-  }
-
-  /** @param {1 | -1} direction */
-  #neighbour(direction) {
-    const row = this.#overview.rows[this.#row];
-    const rows = row ? this.#table.rowsAround(row) : [];
-    return rows[rows.indexOf(row) + direction];
+    return headline(row, [warnings.length > 0 && notes, rows.length > 1 && [position, previous, next]]);
   }
 
   /** @param {1 | -1} direction */
   #step(direction) {
-    const next = this.#neighbour(direction);
-    if (next) location.hash = kernelLink(next, { tab: currentLink().get("tab") });
+    if (!this.#row) return;
+    const rows = this.#table.rowsAround(this.#row);
+    const next = rows[rows.indexOf(this.#row) + direction];
+    if (next) this.#router.go(kernelLink(next, { tab: this.#view?.tab }));
   }
 
-  /** @param {Row} row */
+  /** @param {PageRow} row */
   #findingsTab(row) {
     const findings = this.#findings.get(row);
     if (!findings) return null;
@@ -172,39 +198,22 @@ export class App {
     return { id: "findings", label: "Findings", count: findings.length, make };
   }
 
-  /** @param {Row} row */
-  #figuresOnly(row) {
-    const words = [
-      "sasslens",
-      "report",
-      ...this.#overview.inputs,
-      ...this.#overview.options,
-      "--arch",
-      row.arch,
-      "-k",
-      row.symbol,
-      "-o",
-      "kernel.html",
-    ];
-    const advice = [
-      h("p", "", "Its code was left out to keep this page small. This makes a page that has it:"),
-      h("pre", "command", words.map(shellWord).join(" ")),
-    ];
-    const note = h("div", "card padded", row.hasDetails ? h("p", "", "It has no instructions.") : advice);
-    const findings = this.#findingsTab(row);
-    return h("section", "view", this.#headline(row), note, findings && h("div", "card", findings.make()));
+  /**
+   * A key that follows a link is meant for the new view, and not for the one that is still in sight.
+   * @param {KeyboardEvent} event
+   */
+  #holdEarlyKey(event) {
+    if (!this.#router.isLoading || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    this.#earlyKeys.push(event.key);
   }
 
   /** @param {KeyboardEvent} event */
   #onKey(event) {
-    const { target } = event;
-    const isTyping = target === this.#table.search || target instanceof HTMLSelectElement;
+    const isTyping = event.target === this.#table.search || event.target instanceof HTMLSelectElement;
     if (isTyping || this.#help.open) return;
-    const showTable = () => {
-      location.hash = link({ view: "kernels" });
-      // At once, so that what is typed next lands in the search.
-      this.#show(this.#table.element, "kernels", "Kernels");
-    };
+    const showTable = () => this.#table.element.isConnected || this.#router.go(this.#table.link());
     dispatchKey(event, {
       ...this.#view?.keys(),
       "/": () => {
@@ -219,4 +228,14 @@ export class App {
       "?": () => this.#help.showModal(),
     });
   }
+}
+
+/**
+ * @param {string} view
+ * @param {string} label
+ * @param {number} count
+ * @param {string} tone
+ */
+function sectionLink(view, label, count, tone) {
+  return h("a", { href: link({ view }) }, label, count > 0 && h("span", `count ${tone}`, count));
 }

@@ -29,12 +29,11 @@ export function callsPanel(kernel, showInstruction) {
 
 /**
  * @param {import("./kernel.js").Kernel} kernel
- * @param {Call} call
+ * @param {PageCall} call
  * @param {(index: number) => void} showInstruction
  */
 function callEntry(kernel, { title, sites, setsPeak, facts }, showInstruction) {
-  const [{ index, held, isSpike }] = sites;
-  const own = (kernel.code.live[index] ?? 0) - (held ?? 0);
+  const [{ held, inCallee, isSpike }] = sites;
   const addresses = sites
     .slice(0, ADDRESSES_SHOWN)
     .map((site) =>
@@ -42,7 +41,7 @@ function callEntry(kernel, { title, sites, setsPeak, facts }, showInstruction) {
     );
   const part = (/** @type {string} */ tone, /** @type {number} */ count, /** @type {string} */ words) => {
     const element = h("span", { className: tone, title: `${count} ${words}` }, `${count} ${words}`);
-    element.style.width = `${(100 * count) / Math.max(kernel.row.registers ?? 1, kernel.row.peak ?? 1)}%`;
+    element.style.width = `${(100 * count) / Math.max(kernel.registers ?? 1, kernel.peak ?? 1)}%`;
     return count > 0 && element;
   };
   return h(
@@ -52,7 +51,7 @@ function callEntry(kernel, { title, sites, setsPeak, facts }, showInstruction) {
       "header",
       "",
       h("h3", "", title),
-      setsPeak ? badge("bad", "◆ sets the peak") : isSpike && badge("notable", `▼ spike of ${own}`),
+      setsPeak ? badge("bad", "◆ sets the peak") : isSpike && badge("notable", `▼ spike of ${inCallee}`),
       h(
         "span",
         "addresses faint",
@@ -61,7 +60,8 @@ function callEntry(kernel, { title, sites, setsPeak, facts }, showInstruction) {
         sites.length > ADDRESSES_SHOWN && "…",
       ),
     ),
-    held !== null && h("div", "split", part("held", held, "held"), part("own", own, "in the callee")),
+    held !== null &&
+      h("div", "split", part("held", held, "held"), part("own", inCallee ?? 0, "in the callee")),
     definitions(facts),
   );
 }

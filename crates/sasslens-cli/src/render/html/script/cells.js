@@ -1,7 +1,7 @@
 // The cells that the source, the instructions and the inline tree have in common.
 
-import { h, meter, unknown } from "./dom.js";
-import { samplesIn } from "./format.js";
+import { button, h, meter, unknown } from "./dom.js";
+
 import { columnTitle } from "./list.js";
 
 /** @typedef {import("./kernel.js").Kernel} Kernel */
@@ -20,19 +20,30 @@ export function figureTitles(kernel) {
 /**
  * @param {Kernel} kernel
  * @param {number | null | undefined} live Undefined for a row that has no instructions.
- * @param {Stalls | undefined} stalls
+ * @param {PageStalls | null} [stalls]
  */
-export function figureCells(kernel, live, stalls = {}) {
-  const { peak } = kernel.row;
-  const samples = samplesIn(stalls);
+export function figureCells(kernel, live, stalls) {
+  const { peak } = kernel;
   const count = live === null && peak === null ? unknown() : live;
   const isPeak = peak !== null && live === peak;
-  const share = samples / (kernel.samples || 1);
+  const share = (stalls?.samples ?? 0) / (kernel.samples || 1);
+  const tone = share < 0.01 ? "faint" : "";
   return [
     meter(isPeak ? "live peak" : "live", count, (live ?? 0) / (peak || 1)),
     kernel.samples !== null && [
-      meter(share < 0.01 ? "samples faint" : "samples", kernel.share(samples), share),
-      h("span", share < 0.01 ? "stall faint" : "stall", kernel.topStall(stalls)),
+      meter(`samples ${tone}`, stalls?.share, share),
+      h("span", `stall ${tone}`, stalls?.reasons[0].words),
     ],
   ];
+}
+
+/**
+ * Null for a function that has no library code folded away.
+ * @param {Kernel} kernel
+ * @param {() => void} toggle
+ */
+export function libraryButton(kernel, toggle) {
+  if (!kernel.details.unfolded) return null;
+  const element = button("small", "Library code", toggle, "Open or fold library code (l)");
+  return Object.assign(element, { ariaPressed: String(kernel.isUnfolded) });
 }

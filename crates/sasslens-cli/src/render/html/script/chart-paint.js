@@ -1,12 +1,14 @@
 // Draws the live registers along a function, with the samples beneath.
 
 import { printable } from "./dom.js";
-import { clamp, hex, rounded } from "./format.js";
+import { clamp, hex } from "./format.js";
 
 const MARGIN = { left: 40, right: 120, top: 20, bottom: 20 };
 const SAMPLES_HEIGHT = 30;
 const BAND_GAP = 6;
 const LABEL_HEIGHT = 13;
+/** A call's marker is a triangle. This is half its width, and how far its centre is above the curve. */
+export const MARKER = { radius: 4, lift: 7 };
 
 /**
  * @typedef {object} Scene
@@ -15,7 +17,7 @@ const LABEL_HEIGHT = 13;
  * @property {number} from The first instruction in view.
  * @property {number} to The one after the last.
  * @property {boolean} hasOverlay
- * @property {Value | null} value The one whose life is shown.
+ * @property {PageValue | null} value The one whose live range is shown.
  */
 
 /** Where things lie on the canvas. */
@@ -25,7 +27,7 @@ export class ChartFrame {
    * @param {Scene} scene
    */
   constructor(canvas, { kernel, from, to, hasOverlay }) {
-    const { row, details, code } = kernel;
+    const { registers, details, code } = kernel;
     this.from = from;
     this.to = to;
     this.left = MARGIN.left;
@@ -34,7 +36,7 @@ export class ChartFrame {
     this.floor = canvas.clientHeight - MARGIN.bottom;
     this.bottom = this.floor - (kernel.samplesAt ? SAMPLES_HEIGHT + BAND_GAP : 0);
     const counts = [
-      row.registers,
+      registers,
       details.regions.map(([limit]) => limit),
       code.live,
       hasOverlay ? code.nvdisasm : [],
@@ -100,7 +102,7 @@ export class ChartPainter {
     this.#samples();
     this.#marks();
     this.#cursor();
-    if (this.scene.value) this.#life(this.scene.value);
+    if (this.scene.value) this.#liveRange(this.scene.value);
   }
 
   /** @param {string} name One of the style sheet's colours. */
@@ -205,12 +207,12 @@ export class ChartPainter {
   }
 
   /**
-   * A bracket from where the value is made to its last use.
-   * @param {Value} value
+   * A bracket from a value's def to its last use.
+   * @param {PageValue} value
    */
-  #life({ name, made, lastUse }) {
+  #liveRange({ name, def, lastUse }) {
     const { frame } = this;
-    const ends = [made, lastUse?.[0], this.scene.focus.index].flatMap((end) => end ?? []);
+    const ends = [def?.index, lastUse?.index, this.scene.focus.index].flatMap((end) => end ?? []);
     const [left, right] = [Math.min(...ends), Math.max(...ends) + 1].map((index) =>
       clamp(frame.x(index), frame.left, frame.right),
     );
@@ -218,7 +220,7 @@ export class ChartPainter {
     this.#use("value");
     this.pen.fillRect(left, y - 1.5, right - left, 3);
     [left, right].forEach((x) => this.pen.fillRect(x - 1, y - 6, 2, 12));
-    const words = `life of ${printable(name)}`;
+    const words = `live range of ${printable(name)}`;
     this.#use("surface");
     this.pen.fillRect(left + 8, y - 7, this.pen.measureText(words).width + 8, 14);
     this.#label(words, left + 12, y, "left", "value");
@@ -226,17 +228,13 @@ export class ChartPainter {
 
   /** The allocation, and the occupancy steps from the nearest on, for as long as their labels have room. */
   #levels() {
-    const { row, details } = this.scene.kernel;
-    const allocated = row.registers === null ? [] : [row.registers];
-    const raised = details.regions.map(([limit]) => limit).filter((limit) => limit !== row.registers);
+    const { registers, details } = this.scene.kernel;
+    const allocated = registers === null ? [] : [registers];
+    const raised = details.regions.map(([limit]) => limit).filter((limit) => limit !== registers);
     const levels = [
       ...allocated.map((count) => ({ count, words: "allocated", isStep: false })),
       ...raised.map((count) => ({ count, words: "by setmaxnreg", isStep: false })),
-      ...details.steps.map((step) => ({
-        count: step.registers,
-        words: `gives ${rounded(step.percent)}%`,
-        isStep: true,
-      })),
+      ...details.steps.map(([count, occupancy]) => ({ count, words: `for ${occupancy}`, isStep: true })),
     ];
     let free = 0;
     for (const { count, words, isStep } of levels.sort((a, b) => b.count - a.count)) {
@@ -274,22 +272,23 @@ export class ChartPainter {
   /** Calls stand above the curve, on a stem as long as the callee's own need. Spills lie at its foot. */
   #marks() {
     const { frame, pen } = this;
-    const { callAt, trafficAt, code } = this.scene.kernel;
+    const { callAt, accessAt, code } = this.scene.kernel;
     const isInView = (/** @type {number} */ index) => frame.from <= index && index < frame.to;
     const width = Math.max(2, frame.x(1) - frame.x(0));
     for (const [index, { site }] of [...callAt].filter(([at]) => isInView(at))) {
       const [x, y] = [frame.x(index + 0.5), frame.y(code.live[index] ?? 0)];
       this.#use("call", [], 1.25);
       if (site.held !== null) pen.fillRect(x - width / 2, y, width, frame.y(site.held) - y);
-      pen.moveTo(x, y - 3);
-      pen.lineTo(x - 4, y - 10);
-      pen.lineTo(x + 4, y - 10);
+      const { radius, lift } = MARKER;
+      pen.moveTo(x, y - lift + radius);
+      pen.lineTo(x - radius, y - lift - radius + 1);
+      pen.lineTo(x + radius, y - lift - radius + 1);
       pen.closePath();
       if (site.isSpike) pen.fill();
       pen.stroke();
     }
     this.#use("spill", [], 1.25);
-    for (const [index] of [...trafficAt].filter(([at, { isSpill }]) => isSpill && isInView(at))) {
+    for (const [index] of [...accessAt].filter(([at, { isSpill }]) => isSpill && isInView(at))) {
       for (const slant of [-2.5, 2.5]) {
         pen.moveTo(frame.x(index + 0.5) - slant, frame.bottom - 8);
         pen.lineTo(frame.x(index + 0.5) + slant, frame.bottom - 3);

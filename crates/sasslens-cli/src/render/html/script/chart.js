@@ -1,6 +1,6 @@
 // The chart as a control: pointing, picking and zooming.
 
-import { ChartFrame, ChartPainter } from "./chart-paint.js";
+import { ChartFrame, ChartPainter, MARKER } from "./chart-paint.js";
 import { button, dispatchKey, fill, h } from "./dom.js";
 import { clamp, highest } from "./format.js";
 
@@ -8,7 +8,10 @@ import { clamp, highest } from "./format.js";
 const REACH = 5;
 const FEWEST_IN_VIEW = 16;
 
+/** @typedef {{from: number, to: number, hasOverlay: boolean}} ChartState */
+
 export class Chart {
+  #onChange;
   /** @type {import("./chart-paint.js").Scene} */
   #scene;
   #frame;
@@ -26,8 +29,10 @@ export class Chart {
   /**
    * @param {import("./kernel.js").Kernel} kernel
    * @param {import("./focus.js").Focus} focus
+   * @param {() => void} onChange
    */
-  constructor(kernel, focus) {
+  constructor(kernel, focus, onChange) {
+    this.#onChange = onChange;
     this.#scene = { kernel, focus, from: 0, to: kernel.length, hasOverlay: false, value: null };
     this.#frame = new ChartFrame(this.canvas, this.#scene);
     const tools = [
@@ -51,7 +56,20 @@ export class Chart {
     const painter = new ChartPainter(this.canvas, this.#scene);
     painter.paint();
     this.#frame = painter.frame;
-    this.#whole.disabled = this.#scene.to - this.#scene.from === this.#scene.kernel.length;
+    // A button that is really disabled would drop the keyboard.
+    this.#whole.ariaDisabled = String(this.#scene.to - this.#scene.from === this.#scene.kernel.length);
+  }
+
+  /** @returns {ChartState} */
+  state() {
+    const { from, to, hasOverlay } = this.#scene;
+    return { from, to, hasOverlay };
+  }
+
+  /** @param {ChartState} state */
+  restore({ from, to, hasOverlay }) {
+    this.#overlay.checked = this.#scene.hasOverlay = hasOverlay;
+    this.#view(from, to - from);
   }
 
   /** Shows the instruction in focus. */
@@ -65,8 +83,8 @@ export class Chart {
     this.#view(from <= index && index < to ? from : index - (to - from) / 2, to - from);
   }
 
-  /** @param {Value | null} value */
-  showLife(value) {
+  /** @param {PageValue | null} value */
+  showLiveRange(value) {
     this.#change({ value });
   }
 
@@ -104,10 +122,11 @@ export class Chart {
   #change(changes) {
     Object.assign(this.#scene, changes);
     this.paint();
+    this.#onChange();
   }
 
   #legend() {
-    const { details, callAt, trafficAt } = this.#scene.kernel;
+    const { details, callAt, accessAt } = this.#scene.kernel;
     const sites = [...callAt.values()].map(({ site }) => site);
     const key = (/** @type {string} */ tone, /** @type {string} */ sign, /** @type {string} */ text) =>
       h("span", "key", h("b", tone, sign), text);
@@ -115,7 +134,7 @@ export class Chart {
       details.undecoded && h("span", "key", details.undecoded),
       sites.some((site) => site.isSpike) && key("call", "▼", "call spike"),
       sites.some((site) => !site.isSpike) && key("call", "▽", "call"),
-      [...trafficAt.values()].some(({ isSpill }) => isSpill) && key("spill", "✕", "spill"),
+      [...accessAt.values()].some(({ isSpill }) => isSpill) && key("spill", "✕", "spill"),
       details.steps.length > 0 && key("step", "╌╌", "occupancy step"),
     ];
   }
@@ -149,22 +168,42 @@ export class Chart {
   }
 
   /**
-   * What stands out near the pointer: a call, or the highest count, or among the samples the most.
+   * What the pointer means: a call's marker, or else what stands out near it, since a pixel can be many instructions.
    * @param {PointerEvent} event
    */
   #target({ offsetX, offsetY }) {
     const { code, samplesAt, callAt, pointAt } = this.#scene.kernel;
+    const marker = this.#markerAt(offsetX, offsetY);
+    if (marker !== null) return marker;
+
     const [first, under, last] = [-REACH, 0, REACH].map((distance) =>
       this.#frame.indexAt(offsetX + distance),
     );
     if (last - first < 2) return under;
     const near = Array.from({ length: last - first + 1 }, (_, position) => first + position);
     near.sort((a, b) => Math.abs(a - under) - Math.abs(b - under));
-    const height = (/** @type {number} */ index) =>
-      (code.live[index] ?? 0) + Number(pointAt.has(index)) * 1000 + Number(callAt.has(index)) * 0.5;
-    return (
-      highest(near, samplesAt && offsetY > this.#frame.bottom ? (index) => samplesAt[index] : height) ?? under
-    );
+    if (samplesAt && offsetY > this.#frame.bottom) return highest(near, (index) => samplesAt[index]) ?? under;
+    const call = near.find((index) => callAt.has(index));
+    const withValues = near.filter((index) => pointAt.has(index));
+    const candidates = withValues.length > 0 ? withValues : near;
+    return call ?? highest(candidates, (index) => code.live[index] ?? 0) ?? under;
+  }
+
+  /**
+   * The call whose marker is under a point, and of several that overlap, the nearest.
+   * @param {number} x
+   * @param {number} y
+   */
+  #markerAt(x, y) {
+    const { kernel, from, to } = this.#scene;
+    const distance = (/** @type {number} */ index) =>
+      Math.hypot(
+        this.#frame.x(index + 0.5) - x,
+        this.#frame.y(kernel.code.live[index] ?? 0) - MARKER.lift - y,
+      );
+    const inView = [...kernel.callAt.keys()].filter((index) => from <= index && index < to);
+    const nearest = highest(inView, (index) => -distance(index));
+    return nearest !== null && distance(nearest) <= 2 * MARKER.radius ? nearest : null;
   }
 
   /** @param {PointerEvent} event */
@@ -176,7 +215,7 @@ export class Chart {
 
     const [{ kernel, hasOverlay }, index] = [this.#scene, this.#target(event)];
     const { live, nvdisasm } = kernel.code;
-    const share = kernel.share(kernel.samplesAt?.[index] ?? 0);
+    const share = kernel.code.stalls?.[index]?.share;
     const call = kernel.callAt.get(index)?.call;
     fill(
       this.#tip,

@@ -13,14 +13,14 @@ function unpack(id) {
   return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
-/** @returns {Promise<Overview>} */
+/** @returns {Promise<PageOverview>} */
 export function readOverview() {
   return unpack("overview");
 }
 
 /**
  * @param {number} row
- * @returns {Promise<Details>}
+ * @returns {Promise<PageDetails>}
  */
 export function readDetails(row) {
   return unpack(`details-${row}`);
@@ -28,7 +28,7 @@ export function readDetails(row) {
 
 /** @returns {Sources} */
 export function readSources() {
-  /** @type {{path: string, lines: SourceLine[]}[]} */
+  /** @type {PageSourceFile[]} */
   const files = JSON.parse(embedded("sources"));
   return new Map(files.map(({ path, lines }) => [path, new Map(lines.map((line) => [line[0], line]))]));
 }

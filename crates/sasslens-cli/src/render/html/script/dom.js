@@ -17,17 +17,22 @@ export function printable(text) {
 export function h(tag, properties, ...children) {
   const element = document.createElement(tag);
   Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
-  return fill(element, children);
+  append(element, children);
+  return element;
 }
 
 /**
+ * Replaces an element's content. If that had the keyboard, the nearest control around it takes it over.
  * @template {HTMLElement} Parent
  * @param {Parent} parent
  * @param {Child[]} children
  */
 export function fill(parent, ...children) {
+  const hadFocus = parent.contains(document.activeElement);
   parent.replaceChildren();
   append(parent, children);
+  const heir = hadFocus && parent.closest("[tabindex]");
+  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
   return parent;
 }
 
@@ -86,6 +91,11 @@ export function prose(text) {
 
 export function unknown() {
   return h("span", { className: "faint", title: "unknown" }, "?");
+}
+
+/** @param {PageFigure | null} figure */
+export function figureText(figure) {
+  return figure ? figure.text : unknown();
 }
 
 /**

@@ -8,7 +8,7 @@ import { definitions } from "./notes.js";
 const FINDINGS_AT_ONCE = 100;
 const KERNELS_AT_ONCE = 6;
 
-/** @type {Record<Finding["severity"], [tone: "bad" | "notable" | "plain", sign: string]>} */
+/** @type {Record<PageFinding["severity"], [tone: "bad" | "notable" | "plain", sign: string]>} */
 const SEVERITIES = {
   error: ["bad", "✕"],
   "not judged": ["bad", "?"],
@@ -17,7 +17,7 @@ const SEVERITIES = {
 };
 
 /**
- * @param {Finding["severity"]} severity
+ * @param {PageFinding["severity"]} severity
  * @param {Child} label
  */
 function severityBadge(severity, label = severity) {
@@ -27,7 +27,7 @@ function severityBadge(severity, label = severity) {
 
 /**
  * Such as `2 errors`.
- * @param {Finding[]} findings The gravest first.
+ * @param {PageFinding[]} findings The gravest first.
  */
 export function gravestBadge(findings) {
   if (findings.length === 0) return null;
@@ -41,7 +41,7 @@ export function gravestBadge(findings) {
 
 /**
  * A number to sort by.
- * @param {Finding[]} findings The gravest first.
+ * @param {PageFinding[]} findings The gravest first.
  */
 export function gravity(findings) {
   const order = ["waived", "warning", "not judged", "error"];
@@ -50,14 +50,15 @@ export function gravity(findings) {
 
 /**
  * Each row's findings, the gravest first.
- * @param {Overview} overview
+ * @param {PageOverview} overview
  */
 export function findingsByRow({ audit, rows }) {
-  /** @type {Map<Row, Finding[]>} */
+  /** @type {Map<PageRow, PageFinding[]>} */
   const all = new Map(audit ? rows.map((row) => [row, []]) : []);
   for (const finding of audit?.findings ?? []) {
-    for (const { kernel } of finding.kernels)
-      if (typeof kernel === "number") all.get(rows[kernel])?.push(finding);
+    for (const { row } of finding.kernels) {
+      if (row !== null) all.get(rows[row])?.push(finding);
+    }
   }
   return all;
 }
@@ -73,44 +74,55 @@ export function findingsByRow({ audit, rows }) {
  */
 function inBatches(items, count, render, noun) {
   const rest = items.slice(count);
-  const more = button("link more", `Show more (${counted(rest.length, noun)} left)`, () =>
-    more.replaceWith(...inBatches(rest, count * 4, render, noun)),
-  );
+  const more = button("link more", `Show more (${counted(rest.length, noun)} left)`, () => {
+    const added = inBatches(rest, count * 4, render, noun);
+    more.replaceWith(...added);
+    // The button had the keyboard, which goes on from where it stood.
+    const heir = added[0].querySelector("a") ?? Object.assign(added[0], { tabIndex: -1 });
+    heir.focus();
+  });
   return [...items.slice(0, count).map(render), ...(rest.length > 0 ? [more] : [])];
 }
 
 /**
- * @param {Finding} finding
- * @param {Row[]} rows
- * @param {Row | null} only
+ * @param {PageFinding} finding
+ * @param {PageRow[]} rows
+ * @param {PageRow | null} only
  */
 function findingEntry({ severity, rule, headline, place, facts, kernels }, rows, only) {
-  const affected = (/** @type {Affected} */ { kernel, figures }) => {
-    const row = typeof kernel === "number" && rows[kernel];
-    const name = row
-      ? [
-          h("a", { className: "code", href: kernelLink(row, { line: place?.line }) }, row.name),
-          " ",
-          badge("plain", row.arch),
-        ]
-      : h("code", "", kernel);
-    return h("li", "", h("span", "", name), h("span", "", figures));
+  const shown = kernels.filter(({ row }) => !only || (row !== null && rows[row] === only));
+  // Each kernel has a line of its own, which for one cause need not be the same.
+  const snippet = only ? shown[0].place : place;
+  const affected = (/** @type {PageAffected} */ kernel) => {
+    const own = kernel.place?.name !== snippet?.name && kernel.place?.line;
+    const figures = h("span", "", kernel.figures, own && h("span", "faint", ` at ${own}`));
+    return h("li", "", h("span", "", affectedName(kernel, rows)), figures);
   };
-  const shown = kernels.filter(({ kernel }) => !only || rows[Number(kernel)] === only);
   return h(
     "article",
     "entry",
     h("header", "", severityBadge(severity), h("h3", "", headline), h("code", "addresses faint", rule)),
-    place && h("div", "snippet", h("span", "faint", place.name), place.text && h("code", "", place.text)),
+    snippet &&
+      h("div", "snippet", h("span", "faint", snippet.name), snippet.text && h("code", "", snippet.text)),
     shown.length > 0 && h("ul", "affected", inBatches(shown, KERNELS_AT_ONCE, affected, "kernel")),
-    definitions(facts),
+    definitions(only ? shown[0].facts : facts),
   );
 }
 
 /**
- * @param {Finding[]} findings
- * @param {Row[]} rows
- * @param {Row | null} only The one function whose figures are shown.
+ * @param {PageAffected} kernel
+ * @param {PageRow[]} rows
+ */
+function affectedName({ row, name, place }, rows) {
+  if (row === null) return h("code", "", name);
+  const href = kernelLink(rows[row], { line: place?.line });
+  return [h("a", { className: "code", href }, rows[row].name), " ", badge("plain", rows[row].arch)];
+}
+
+/**
+ * @param {PageFinding[]} findings
+ * @param {PageRow[]} rows
+ * @param {PageRow | null} only The one function whose figures are shown.
  */
 export function findingsPanel(findings, rows, only = null) {
   if (findings.length === 0) return h("p", "empty", "No findings.");
@@ -121,9 +133,8 @@ export function findingsPanel(findings, rows, only = null) {
   );
 }
 
-/** @param {Audit} audit */
-export function verdictBanner({ verdict, grounds }, hasLink = true) {
-  const isPassed = verdict === "passed";
+/** @param {PageAudit} audit */
+export function verdictBanner({ verdict, isPassed, grounds }, hasLink = true) {
   return h(
     "aside",
     `banner ${isPassed ? "is-passed" : "is-failed"}`,
@@ -133,8 +144,8 @@ export function verdictBanner({ verdict, grounds }, hasLink = true) {
 }
 
 /**
- * @param {Audit} audit
- * @param {Row[]} rows
+ * @param {PageAudit} audit
+ * @param {PageRow[]} rows
  */
 export function findingsView(audit, rows) {
   return h(

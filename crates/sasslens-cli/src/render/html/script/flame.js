@@ -1,8 +1,8 @@
 // The tree of inlined and called functions: a flame graph, and the same as a table.
 
-import { figureCells, figureTitles } from "./cells.js";
+import { figureCells, figureTitles, libraryButton } from "./cells.js";
 import { button, dispatchKey, fill, h, unknown } from "./dom.js";
-import { counted, grouped, samplesIn } from "./format.js";
+import { counted } from "./format.js";
 import { VirtualList, columnTitle } from "./list.js";
 
 const LEVEL_HEIGHT = 24;
@@ -13,37 +13,38 @@ const NARROWEST = 0.002;
  * @typedef {object} Measure
  * @property {string} label
  * @property {string} meaning
- * @property {(figures: Figures) => number} of
- * @property {(amount: number) => string} words
+ * @property {(figures: PageFigures) => number} of
+ * @property {(figures: PageFigures) => string} words
  */
 
-/**
- * @param {import("./kernel.js").Kernel} kernel
- * @returns {Measure[]}
- */
-function measuresOf(kernel) {
-  /** @type {Measure[]} */
-  const all = [
-    { label: "Instructions", meaning: "its instructions", of: (each) => each.instructions, words: grouped },
-    {
-      label: "Registers",
-      meaning: "the registers that it fills and that are live at the kernel’s peak",
-      of: (each) => each.atPeak,
-      words: (amount) => counted(amount, "register"),
-    },
-    {
-      label: "Samples",
-      meaning: "its samples",
-      of: (each) => samplesIn(each.stalls),
-      words: (amount) => kernel.share(amount),
-    },
-  ];
-  return all.filter((measure, position) => position === 0 || measure.of(kernel.details.tree[0].total) > 0);
-}
+/** @typedef {{measure: string, top: number}} FlameState */
+
+/** @type {Measure[]} */
+const MEASURES = [
+  {
+    label: "Instructions",
+    meaning: "its instructions",
+    of: (figures) => figures.instructions,
+    words: (figures) => String(figures.instructions),
+  },
+  {
+    label: "Registers",
+    meaning: "the registers that it fills and that are live at the kernel’s peak",
+    of: (figures) => figures.atPeak,
+    words: (figures) => counted(figures.atPeak, "register"),
+  },
+  {
+    label: "Samples",
+    meaning: "its samples",
+    of: (figures) => figures.stalls?.samples ?? 0,
+    words: (figures) => figures.stalls?.share ?? "",
+  },
+];
 
 export class FlameGraph {
   #kernel;
   #focus;
+  #onChange;
   #measure;
   #choices;
   #children;
@@ -51,7 +52,7 @@ export class FlameGraph {
   #list;
   /** The node that has the full width. */
   #top = 0;
-  /** @type {{node: number, depth: number}[]} */
+  /** @type {{node: number, depth: number}[]} Empty until the graph is first shown. */
   #rows = [];
   #boxes = h("div", "boxes");
   #caption = h("span", "faint");
@@ -59,14 +60,16 @@ export class FlameGraph {
   /**
    * @param {import("./kernel.js").Kernel} kernel
    * @param {import("./focus.js").Focus} focus
-   * @param {() => void} showCode
+   * @param {{showCode: () => void, onChange: () => void, toggleLibraries: () => void}} actions
    */
-  constructor(kernel, focus, showCode) {
-    const [{ tree }, measures] = [kernel.details, measuresOf(kernel)];
+  constructor(kernel, focus, { showCode, onChange, toggleLibraries }) {
+    const { nodes } = kernel;
+    const measures = MEASURES.filter((measure, position) => position === 0 || measure.of(nodes[0].total) > 0);
     this.#kernel = kernel;
     this.#focus = focus;
+    this.#onChange = onChange;
     this.#measure = measures.find(({ label }) => label === "Samples") ?? measures[0];
-    this.#children = Map.groupBy(tree.keys(), (node) => tree[node].parent);
+    this.#children = Map.groupBy(nodes.keys(), (node) => nodes[node].parent);
     this.#choices = new Map(
       measures.map((each) => [each, button("", each.label, () => this.#draw(each, this.#top))]),
     );
@@ -82,7 +85,7 @@ export class FlameGraph {
         columnTitle("text", "Function, and what is inlined into it"),
       ],
       render: (row) => this.#renderRow(row, showCode),
-      pick: (row) => this.#pick(this.#rows[row].node),
+      pick: (row) => focus.pickFunction(this.#rows[row].node),
     });
     this.#list.element.addEventListener("keydown", (event) => dispatchKey(event, { Enter: showCode }));
     const choices = h("span", { className: "segments", role: "group", ariaLabel: "Width" }, [
@@ -91,11 +94,33 @@ export class FlameGraph {
     this.element = h(
       "div",
       "inlining",
-      h("div", "toolbar", choices, this.#caption),
+      h("div", "toolbar", choices, this.#caption, h("span", "tools", libraryButton(kernel, toggleLibraries))),
       h("div", "flame", this.#boxes),
       this.#list.element,
     );
-    this.#draw(this.#measure, 0);
+  }
+
+  /** Shows the function in focus. */
+  show() {
+    if (this.#rows.length === 0) this.#draw(this.#measure, this.#top);
+    this.#markPicked();
+    if (this.#list.cursor >= 0) this.#list.reveal(this.#list.cursor);
+  }
+
+  /** @returns {FlameState} */
+  state() {
+    return { measure: this.#measure.label, top: this.#top };
+  }
+
+  /** @param {FlameState} state */
+  restore({ measure, top }) {
+    this.#measure = [...this.#choices.keys()].find(({ label }) => label === measure) ?? this.#measure;
+    this.#top = top < this.#kernel.nodes.length ? top : 0;
+  }
+
+  #markPicked() {
+    this.#list.cursor = this.#rows.findIndex(({ node }) => node === this.#focus.node);
+    this.#list.refresh(this.#rows.length);
   }
 
   /**
@@ -103,8 +128,8 @@ export class FlameGraph {
    * @param {number} wanted
    */
   #draw(measure, wanted) {
-    const { tree } = this.#kernel.details;
-    const size = (/** @type {number} */ node) => measure.of(tree[node].total);
+    const { nodes } = this.#kernel;
+    const size = (/** @type {number} */ node) => measure.of(nodes[node].total);
     this.#measure = measure;
     this.#top = size(wanted) > 0 ? wanted : 0;
     this.#choices.forEach((choice, each) => (choice.ariaPressed = String(each === measure)));
@@ -114,7 +139,8 @@ export class FlameGraph {
     );
 
     const ancestors = [];
-    for (let node = tree[this.#top].parent; node !== null; node = tree[node].parent) ancestors.unshift(node);
+    for (let node = nodes[this.#top].parent; node !== null; node = nodes[node].parent)
+      ancestors.unshift(node);
     const boxes = ancestors.map((node, level) => this.#box(node, level, 0, 1));
     let levels = 1;
     this.#rows = [];
@@ -132,11 +158,11 @@ export class FlameGraph {
     };
     descend(this.#top, 0, 0);
     fill(this.#boxes, boxes).style.height = `${levels * LEVEL_HEIGHT}px`;
-    this.#list.cursor = -1;
-    this.#list.refresh(this.#rows.length);
+    this.#markPicked();
+    this.#onChange();
   }
 
-  /** @param {TreeNode} node */
+  /** @param {PageNode} node */
   #name({ kind, name }) {
     return kind === "called" ? `call: ${name}` : name;
   }
@@ -148,8 +174,8 @@ export class FlameGraph {
    * @param {number} width
    */
   #box(node, level, left, width) {
-    const content = this.#kernel.details.tree[node];
-    const amount = this.#measure.words(this.#measure.of(content.total));
+    const content = this.#kernel.nodes[node];
+    const amount = this.#measure.words(content.total);
     const title = [
       this.#name(content),
       content.site && `at ${content.site}`,
@@ -157,14 +183,14 @@ export class FlameGraph {
     ];
     const zoom = () => {
       this.#draw(this.#measure, node);
-      this.#pick(node);
+      this.#focus.pickFunction(node);
       this.#list.element.focus();
     };
     const name = width < 0.12 ? this.#name(content).replace(/\w+::/g, "") : this.#name(content);
     const label = width > 0.02 && [name, h("span", "amount", amount)];
     const box = button(`box ${content.kind}`, label, zoom, title.filter(Boolean).join("\n"));
     box.classList.toggle("is-above", node < this.#top);
-    box.style.setProperty("--heat", String(((content.total.peak ?? 0) / (this.#kernel.row.peak || 1)) ** 2));
+    box.style.setProperty("--heat", String(((content.total.peak ?? 0) / (this.#kernel.peak || 1)) ** 2));
     box.tabIndex = width > 0.05 ? 0 : -1;
     Object.assign(box.style, {
       top: `${level * LEVEL_HEIGHT}px`,
@@ -175,32 +201,17 @@ export class FlameGraph {
   }
 
   /**
-   * A helper of the compiler has no source, so its call stands for it.
-   * @param {number} node
-   */
-  #pick(node) {
-    const { body, name, site } = this.#kernel.details.tree[node];
-    const calls = this.#kernel.details.calls.filter((call) => call.title.startsWith(name));
-    const call = calls.find(({ sites }) => this.#kernel.placeOf(sites[0].index) === site) ?? calls[0];
-    this.#list.cursor = this.#rows.findIndex((row) => row.node === node);
-    this.#list.refresh();
-    this.#list.reveal(this.#list.cursor);
-    if (body !== null) this.#focus.pickBody(body);
-    else if (call) this.#focus.pickInstruction(call.sites[0].index);
-  }
-
-  /**
    * @param {number} row
    * @param {() => void} showCode
    */
   #renderRow(row, showCode) {
     const { node, depth } = this.#rows[row];
-    const content = this.#kernel.details.tree[node];
-    const { total, own, site, copies } = content;
+    const content = this.#kernel.nodes[node];
+    const { total, ownInstructions, site, copies } = content;
     const calls = this.#kernel.row.calls === null ? null : total.calls;
     const atPeak = total.peak === null && total.instructions > 0 ? null : total.atPeak;
-    const counts = [total.instructions, own.instructions, atPeak, total.spills, calls].map((count) =>
-      h("span", "count", count === null ? unknown() : count > 0 && grouped(count)),
+    const counts = [total.instructions, ownInstructions, atPeak, total.spills, calls].map((count) =>
+      h("span", "count", count === null ? unknown() : count > 0 && count),
     );
     const text = h(
       "span",

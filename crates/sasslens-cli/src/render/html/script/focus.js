@@ -1,14 +1,16 @@
 // What is picked in one function. Every view follows it, and none knows another.
 
 export class Focus {
+  /** @type {"instruction" | "line" | "function"} What the reader picked. The fields below follow from that. */
+  scope = "instruction";
   /** @type {number | null} The instruction. */
   index = null;
   /** @type {number | null} The source line. */
   line = null;
-  /** @type {number[]} The instructions of the line or function that was picked, in order. */
+  /** @type {number | null} The inlined or called function, if one was picked. */
+  node = null;
+  /** @type {number[]} The instructions of the line or function, in order. */
   marked = [];
-  /** Whether the line was picked, rather than reached through the instruction. */
-  isLine = false;
   /** @type {(() => void)[]} */
   #listeners = [];
   #kernel;
@@ -23,15 +25,24 @@ export class Focus {
     this.#listeners.push(listener);
   }
 
+  /** The samples of just what was picked. Null if it has none. */
+  stalls() {
+    const { nodes, lines, code } = this.#kernel;
+    if (this.node !== null) return nodes[this.node].total.stalls;
+    if (this.scope === "line" && this.line !== null) return lines[this.line].figures.stalls;
+    return this.index === null ? null : (code.stalls?.[this.index] ?? null);
+  }
+
   /** @param {number} index */
   pickInstruction(index) {
-    const line = this.#kernel.code.line[index];
-    this.#set(
+    const line = this.#kernel.lineAt[index];
+    this.#set({
+      scope: "instruction",
       index,
       line,
-      this.#kernel.instructionsOf((each) => each === line),
-      false,
-    );
+      node: null,
+      marked: this.#kernel.instructionsOfLine(line),
+    });
   }
 
   /**
@@ -39,17 +50,18 @@ export class Focus {
    * @param {number | null} index One of its instructions. By default the one with the most live registers.
    */
   pickLine(line, index = null) {
-    const marked = this.#kernel.instructionsOf((each) => each === line);
-    this.#set(index ?? this.#kernel.busiest(marked), line, marked, true);
+    const marked = this.#kernel.instructionsOfLine(line);
+    this.#set({ scope: "line", index: index ?? this.#kernel.busiest(marked), line, node: null, marked });
   }
 
-  /** @param {number} body */
-  pickBody(body) {
-    const { lines } = this.#kernel.details;
-    const marked = this.#kernel.instructionsOf((line) => lines[line].body === body);
-    const index = this.#kernel.busiest(marked);
-    const stack = this.#kernel.stack(index === null ? null : this.#kernel.code.line[index]);
-    this.#set(index, stack.find((line) => lines[line].body === body) ?? null, marked, true);
+  /**
+   * @param {number} node
+   * @param {number | null} index One of its instructions.
+   */
+  pickFunction(node, index = null) {
+    const { instruction, line } = this.#kernel.nodes[node];
+    const marked = this.#kernel.instructionsOfNode(node);
+    this.#set({ scope: "function", index: index ?? instruction, line, node, marked });
   }
 
   /**
@@ -59,22 +71,12 @@ export class Focus {
   stepMarked(direction) {
     const { marked, index } = this;
     if (index === null || marked.length === 0) return;
-    this.#set(
-      marked.at((marked.indexOf(index) + direction) % marked.length) ?? index,
-      this.line,
-      marked,
-      this.isLine,
-    );
+    this.#set({ index: marked.at((marked.indexOf(index) + direction) % marked.length) ?? index });
   }
 
-  /**
-   * @param {number | null} index
-   * @param {number | null} line
-   * @param {number[]} marked
-   * @param {boolean} isLine
-   */
-  #set(index, line, marked, isLine) {
-    Object.assign(this, { index, line, marked, isLine });
-    this.#listeners.forEach((listener) => listener());
+  /** @param {Partial<Focus>} changes */
+  #set(changes) {
+    Object.assign(this, changes);
+    for (const listener of this.#listeners) listener();
   }
 }

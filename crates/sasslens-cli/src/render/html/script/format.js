@@ -1,36 +1,12 @@
-// Numbers in words.
-
-const GROUPED = new Intl.NumberFormat("en-US");
-
-/** @param {number} count */
-export function grouped(count) {
-  return GROUPED.format(count);
-}
+// Small helpers for numbers and words. Shares, times and other figures arrive already formatted.
 
 /**
+ * Such as `1 row` or `3 rows`.
  * @param {number} count
  * @param {string} noun
  */
-export function counted(count, noun, plural = `${noun}s`) {
-  return `${grouped(count)} ${count === 1 ? noun : plural}`;
-}
-
-/**
- * Nothing that is there is rounded to nothing.
- * @param {number} part
- * @param {number} whole
- */
-export function percent(part, whole) {
-  const share = (100 * part) / Math.max(whole, 1);
-  return part > 0 && share < 1 ? "<1%" : `${rounded(share)}%`;
-}
-
-/**
- * Halves go to the even neighbour, as they do in the terminal.
- * @param {number} value
- */
-export function rounded(value) {
-  return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
+export function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** @param {number} offset */
@@ -38,16 +14,9 @@ export function hex(offset) {
   return offset.toString(16).padStart(4, "0");
 }
 
-/** @param {Iterable<number>} numbers */
+/** @param {number[]} numbers */
 export function sum(numbers) {
-  let total = 0;
-  for (const each of numbers) total += each;
-  return total;
-}
-
-/** @param {Stalls} stalls */
-export function samplesIn(stalls) {
-  return sum(Object.values(stalls));
+  return numbers.reduce((total, each) => total + each, 0);
 }
 
 /**
@@ -57,7 +26,9 @@ export function samplesIn(stalls) {
  * @param {(item: Item) => number} score
  */
 export function highest(items, score) {
-  let [best, bestScore] = [/** @type {Item | null} */ (null), -Infinity];
+  /** @type {Item | null} */
+  let best = null;
+  let bestScore = -Infinity;
   for (const item of items) {
     const own = score(item);
     if (own > bestScore) [best, bestScore] = [item, own];

@@ -1,8 +1,7 @@
 // A function's name and main figures.
 
-import { peakText, registersText, spilledBytes } from "./columns.js";
-import { badge, h, unknown } from "./dom.js";
-import { counted, grouped, rounded } from "./format.js";
+import { badge, figureText, h, unknown } from "./dom.js";
+import { counted } from "./format.js";
 
 /**
  * @param {string} label
@@ -10,34 +9,37 @@ import { counted, grouped, rounded } from "./format.js";
  * @param {string | false | null} remark
  */
 function tile(label, value, remark, title = remark || "") {
-  return h(
-    "div",
-    { className: "tile", title },
-    h("dt", "", label),
-    h("dd", "", h("b", "", value), h("span", "faint", remark)),
-  );
-}
-
-/** @param {Occupancy} occupancy */
-function occupancyTile({ percent, nextStep, threads, source, limiter, isAssumed }) {
-  const step = nextStep && `${nextStep.registers} would give ${rounded(nextStep.percent)}%`;
-  const limit = percent < 100 && `limited by ${limiter}`;
-  const title = [`Blocks of ${threads} threads (${source})`, limit].filter(Boolean).join(", ");
-  return tile(
-    `Occupancy, ${threads} threads${isAssumed ? " assumed" : ""}`,
-    `${rounded(percent)}%`,
-    step || limit,
-    title,
-  );
+  const content = h("dd", "", h("b", "", value), h("span", "faint", remark));
+  return h("div", { className: "tile", title }, h("dt", "", label), content);
 }
 
 /**
- * @param {Row} row
+ * @param {string} label
+ * @param {PageFigure | null} spills
+ */
+function spillTile(label, spills) {
+  if (!spills?.value) return tile(label, spills ? "none" : unknown(), null);
+  return tile(label, h("span", "spill", spills.text), "bytes stored / loaded");
+}
+
+/** @param {PageRow} row */
+function stackTile({ stack, isUnbounded }) {
+  if (isUnbounded) return tile("Stack", "∞", "recursion");
+  return stack !== 0 && tile("Stack", stack ?? unknown(), stack !== null && "bytes");
+}
+
+/** @param {PageOccupancy} occupancy */
+function occupancyTile({ percent, threads, isAssumed, hint, explanation }) {
+  return tile(`Occupancy, ${threads} threads${isAssumed ? " assumed" : ""}`, percent.text, hint, explanation);
+}
+
+/**
+ * @param {PageRow} row
  * @param {Child} tools
  */
 export function headline(row, tools) {
-  const { spills, stack, time, samples, spikes } = row;
-  const spilled = spilledBytes(row) ? h("span", "spill", spills?.join(" / ")) : spills ? "none" : unknown();
+  const { time, samples, calls, spikes } = row;
+  const topStall = samples?.topStall ? `${samples.topStall.share} ${samples.topStall.words}` : null;
   return h(
     "header",
     "headline",
@@ -52,19 +54,16 @@ export function headline(row, tools) {
     h(
       "dl",
       "tiles",
-      tile("Registers", registersText(row), !row.isLinked && "before linking"),
-      tile("Peak live", peakText(row), row.isEstimate && "an estimate"),
-      tile("Spills", spilled, Boolean(spilledBytes(row)) && "bytes stored / loaded"),
-      row.isUnbounded
-        ? tile("Stack", "∞", "recursion")
-        : stack !== 0 && tile("Stack", stack ?? unknown(), stack !== null && "bytes"),
+      tile("Registers", figureText(row.registers), !row.isLinked && "before linking"),
+      tile("Peak live", figureText(row.peak), row.isEstimate && "an estimate"),
+      spillTile(row.sharedSpills?.value ? "Spills to local memory" : "Spills", row.spills),
+      Boolean(row.sharedSpills?.value) && spillTile("Spills to shared memory", row.sharedSpills),
+      stackTile(row),
       row.occupancy && occupancyTile(row.occupancy),
-      tile("Instructions", grouped(row.instructions), null),
-      row.calls !== null &&
-        row.calls > 0 &&
-        tile("Calls", grouped(row.calls), spikes !== null && `with ${counted(spikes, "spike")}`),
-      time && tile("Mean time", time.mean, counted(time.launches, "launch", "launches")),
-      samples !== null && tile("Samples", grouped(samples), row.topStall),
+      tile("Instructions", row.instructions ?? unknown(), null),
+      Boolean(calls) && tile("Calls", calls, spikes !== null && `with ${counted(spikes, "spike")}`),
+      time && tile("Mean time", time.mean, time.launches),
+      samples && tile("Samples", samples.count, topStall),
     ),
   );
 }

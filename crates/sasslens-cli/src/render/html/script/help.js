@@ -18,12 +18,13 @@ const KEYS = [
   [
     "In a kernel",
     [
-      ["1 2 3 4", "Code, inlining, calls, findings"],
+      ["1 2 3 …", "Show a tab"],
       ["p", "Go to the peak"],
-      ["h", "Go to the most samples"],
+      ["h", "Go to the line with the most samples, then into it"],
+      ["l", "Open, fold library code"],
       ["c C", "Next, previous call"],
       ["s S", "Next, previous spill"],
-      ["n N", "Next, previous instruction of the line"],
+      ["n N", "Next, previous marked instruction"],
     ],
   ],
   [

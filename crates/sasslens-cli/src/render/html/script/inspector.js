@@ -1,46 +1,45 @@
-// Everything about the instruction in focus: the values that are live there, its stack and its stalls.
+// Everything about what is in focus: the values that are live there, its stalls and its stack.
 
 import { badge, button, fill, h, meter } from "./dom.js";
-import { counted, highest, percent, samplesIn, sum } from "./format.js";
+import { counted, highest, sum } from "./format.js";
 import { instructionText } from "./sass-pane.js";
 
-const WAITS_SHOWN = 4;
-const CALLERS_SHOWN = 8;
+/** A longer list waits behind a button, so that it does not push the others out of sight. */
+const SHOWN = { values: 5, reasons: 4, stack: 4 };
 
 export class Inspector {
-  element = h("aside", { className: "card inspector", ariaLabel: "The instruction in focus" });
+  element = h("aside", { className: "card inspector", ariaLabel: "The instruction in focus", tabIndex: -1 });
   #kernel;
   #focus;
-  #showLife;
+  #showLiveRange;
+  /** @type {Set<string>} The lists that the reader wants whole. */
+  #expanded = new Set();
 
   /**
    * @param {import("./kernel.js").Kernel} kernel
    * @param {import("./focus.js").Focus} focus
-   * @param {(value: Value | null) => void} showLife
+   * @param {(value: PageValue | null) => void} showLiveRange
    */
-  constructor(kernel, focus, showLife) {
+  constructor(kernel, focus, showLiveRange) {
     this.#kernel = kernel;
     this.#focus = focus;
-    this.#showLife = showLife;
+    this.#showLiveRange = showLiveRange;
   }
 
   show() {
     const { index } = this.#focus;
     if (index === null) {
-      fill(this.element, h("p", "empty", "This line has no instruction that can run."));
+      fill(this.element, h("p", "empty", "There is no instruction here that can run."));
       return;
     }
-    const { row, details, samples } = this.#kernel;
+    const { row, details } = this.#kernel;
     /** @type {[string, Child][]} */
     const sections = [
       ["Values in the registers", this.#values(index)],
-      [this.#focus.isLine ? "Stalls on this line" : "Stalls at this instruction", this.#stalls(index)],
+      [this.#stallsTitle(), this.#stalls()],
       ["Where", this.#stack(index)],
       ["Allocation", this.#allocation(index)],
-      [
-        "Stalls of the whole kernel",
-        Boolean(samples) && details.sampled && this.#reasons(details.sampled.total),
-      ],
+      ["Stalls of the whole kernel", details.stalls && this.#reasons(details.stalls)],
       ["Full name", row.fullName !== row.name && h("code", "faint", row.fullName)],
     ];
     const shown = sections.map(
@@ -57,14 +56,36 @@ export class Inspector {
     return button("link", label, () => this.#focus.pickInstruction(index));
   }
 
+  /**
+   * The first items of a list, and a row that brings the rest or takes them away again.
+   * @template Item
+   * @param {keyof SHOWN} name
+   * @param {Item[]} items
+   * @param {(item: Item) => HTMLElement} render
+   * @param {(rest: Item[], more: (label: string) => HTMLElement) => Child} renderRest
+   */
+  #list(name, items, render, renderRest) {
+    const toggle = (/** @type {string} */ label) =>
+      button("link", label, () => {
+        if (!this.#expanded.delete(name)) this.#expanded.add(name);
+        this.show();
+      });
+    if (items.length <= SHOWN[name] + 1) return h("ul", name, items.map(render));
+    if (this.#expanded.has(name))
+      return h("ul", name, items.map(render), h("li", "fewer", toggle("Show fewer")));
+    const rest = h("li", "", renderRest(items.slice(SHOWN[name]), toggle));
+    return h("ul", name, items.slice(0, SHOWN[name]).map(render), rest);
+  }
+
   /** @param {number} index */
   #heading(index) {
-    const { code, row, callAt, details } = this.#kernel;
-    const [live, called] = [code.live[index], callAt.get(index)];
+    const { code, peak, callAt, details, lineAt } = this.#kernel;
+    const live = code.live[index];
+    const called = callAt.get(index);
     const count = live !== null ? `${live} live` : details.undecoded ? "Live count unknown" : "Never runs";
     const shown = code.nvdisasm?.[index];
     const facts = [
-      code.line[index] !== null && this.#kernel.placeOf(index),
+      lineAt[index] !== null && this.#kernel.placeOf(index),
       this.#kernel.address(index),
       !called && live !== null && shown !== undefined && shown !== live && `nvdisasm shows ${shown}`,
       code.executed && `ran ${counted(code.executed[index], "time")}`,
@@ -72,7 +93,7 @@ export class Inspector {
     return h(
       "header",
       "",
-      h("h2", "", count, live !== null && live === row.peak && badge("plain", "◆ the peak")),
+      h("h2", "", count, live !== null && live === peak && badge("plain", "◆ the peak")),
       h("p", "faint", facts.filter(Boolean).join(" · ")),
       h("code", "instruction", instructionText(code.text[index])),
       called && h("p", "callout", h("b", "", `Call: ${called.call.title}`), called.site.arithmetic),
@@ -81,141 +102,124 @@ export class Inspector {
 
   /** @param {number} index */
   #values(index) {
-    const { details, code } = this.#kernel;
+    const live = this.#kernel.code.live[index];
+    if (live === null) return null;
     const values = this.#kernel.valuesAt(index);
-    if (code.live[index] === null) return null;
-    if (values)
+    if (!values) {
+      const nearest = highest(this.#kernel.details.points, (point) => -Math.abs(point - index));
       return h(
-        "ul",
-        "values",
-        values.map((value) => this.#value(value, code.live[index] ?? 1)),
+        "p",
+        "faint",
+        "To keep this page small, it has the values at this function’s high points and calls only. ",
+        nearest !== null && ["The nearest is ", this.#jump(nearest, this.#kernel.address(nearest)), "."],
       );
-    const nearest = highest(details.points, (point) => -Math.abs(point - index));
-    return h(
-      "p",
-      "faint",
-      "To keep this page small, it has the values at this function’s high points and calls only. ",
-      nearest !== null && ["The nearest is ", this.#jump(nearest, this.#kernel.address(nearest)), "."],
+    }
+    return this.#list(
+      "values",
+      values,
+      (value) => this.#value(value, live),
+      (rest, more) => {
+        const count = sum(rest.map((value) => value.count));
+        return [meter("live", count, count / live), more(`in ${counted(rest.length, "other value")}`)];
+      },
     );
   }
 
   /**
-   * @param {Value} value
+   * @param {PageValue} value
    * @param {number} live
    */
   #value(value, live) {
-    const { kind, name, origin, count, registers, made, lastUse } = value;
-    const [, place, inside] = origin?.match(/^\((.*?:\d+)(.*)\)$/s) ?? [];
+    const { name, isNamed, isCallee, count, registers, def, reason, lastUse } = value;
     const facts = [
-      made !== null &&
-        kind !== "callee" && [!place && "made at ", this.#jump(made, place), inside, lastUse && ", "],
-      lastUse && ["until ", this.#jump(lastUse[0], lastUse[1] ?? undefined)],
+      def && this.#jump(def.index, def.words),
+      reason,
+      lastUse && ["until ", this.#jump(lastUse.index, lastUse.words)],
     ];
+    const separated = facts.filter(Boolean).map((fact, position) => [position > 0 && ", ", fact]);
     const item = h(
       "li",
       "",
-      meter(kind === "callee" ? "call" : "live", count, count / live),
+      meter(isCallee ? "call" : "live", count, count / live),
       h(
         "div",
         "",
-        h("span", kind === "variable" ? "variable" : "", name),
         h("code", { className: "registers faint", title: registers }, registers),
-        h("p", "faint", facts),
+        h("span", isNamed ? "variable" : "", name),
+        h("p", "faint", separated),
       ),
     );
     if (!lastUse) return item;
-    for (const type of ["pointerenter", "focusin"]) item.addEventListener(type, () => this.#showLife(value));
-    for (const type of ["pointerleave", "focusout"]) item.addEventListener(type, () => this.#showLife(null));
+    for (const type of ["pointerenter", "focusin"])
+      item.addEventListener(type, () => this.#showLiveRange(value));
+    for (const type of ["pointerleave", "focusout"])
+      item.addEventListener(type, () => this.#showLiveRange(null));
     return item;
   }
 
-  /** @param {number} index */
-  #stalls(index) {
-    const { details, code } = this.#kernel;
-    const { line, isLine, marked } = this.#focus;
-    if (!code.stalls) return null;
-    const stalls = isLine && line !== null ? details.lines[line].figures.stalls : code.stalls[index];
-    const samples = samplesIn(stalls);
-    if (samples === 0) return h("p", "faint", "Never sampled.");
+  #stallsTitle() {
+    const { scope, node } = this.#focus;
+    if (node !== null) return `Stalls in ${this.#kernel.nodes[node].name}`;
+    return scope === "line" ? "Stalls on this line" : "Stalls at this instruction";
+  }
+
+  #stalls() {
+    if (this.#kernel.samples === null) return null;
+    const stalls = this.#focus.stalls();
+    if (!stalls) return h("p", "faint", "Never sampled.");
     return [
-      h("p", "faint", `${counted(samples, "sample")}, ${this.#kernel.share(samples)} of the kernel’s`),
+      h("p", "faint", `${counted(stalls.samples, "sample")}, ${stalls.share} of the kernel’s`),
       this.#reasons(stalls),
-      this.#waits(new Set(isLine ? marked : [index])),
+      stalls.waits.map(({ text, index }) => h("p", "wait", index === null ? text : this.#jump(index, text))),
     ];
   }
 
-  /** @param {Stalls} stalls */
-  #reasons(stalls) {
-    const [{ reasons }, samples] = [this.#kernel, samplesIn(stalls)];
-    const reason = (/** @type {[string, number]} */ [name, count]) =>
-      h(
-        "li",
-        { title: [name, reasons.get(name)?.meaning].filter(Boolean).join(": ") },
-        meter("samples", percent(count, samples), count / samples),
-        h("div", "", reasons.get(name)?.words ?? name, h("code", "registers faint", name)),
-      );
-    const ranked = Object.entries(stalls).sort(([, a], [, b]) => b - a);
-    const rare = ranked.filter(([, count]) => count < samples / 100);
-    const rest = sum(rare.map(([, count]) => count));
-    const others = [
-      meter("samples", percent(rest, samples), rest / samples),
-      counted(rare.length, "rare reason"),
-    ];
-    const title = rare.map(([name, count]) => `${name}: ${count}`).join("\n");
-    return h(
-      "ul",
+  /** @param {PageStalls} stalls */
+  #reasons({ reasons, samples }) {
+    const { meanings } = this.#kernel.details;
+    return this.#list(
       "reasons",
-      ranked.slice(0, ranked.length - rare.length).map(reason),
-      rare.length > 0 && h("li", { className: "faint", title }, others),
-    );
-  }
-
-  /** @param {Set<number>} waiters */
-  #waits(waiters) {
-    const waits = this.#kernel.details.sampled?.waits.filter((wait) => waiters.has(wait.waiter)) ?? [];
-    const groups = Map.groupBy(waits, (wait) => `${wait.what} ${this.#kernel.placeOf(wait.producer)}`);
-    return [...groups.values()]
-      .map((group) => ({ wait: group[0], samples: sum(group.map((wait) => wait.samples)) }))
-      .sort((a, b) => b.samples - a.samples)
-      .slice(0, WAITS_SHOWN)
-      .map(({ wait, samples }) =>
+      reasons,
+      (reason) =>
         h(
-          "p",
-          "",
-          `${counted(samples, "sample waits", "samples wait")} for a ${wait.what} at `,
-          this.#jump(wait.producer),
+          "li",
+          { title: meanings[reason.name] ?? "" },
+          meter("samples", reason.share, reason.samples / samples),
+          h("div", "", reason.words, h("code", "registers faint", reason.name)),
         ),
-      );
+      (rest, more) => [h("span", ""), more(counted(rest.length, "rarer reason"))],
+    );
   }
 
   /** @param {number} index */
   #stack(index) {
     const kernel = this.#kernel;
-    const frames = kernel.stack(kernel.code.line[index]).map((line, depth) => {
-      const pick = button("link", kernel.place(line), () => this.#focus.pickLine(line, index));
-      return h("li", "", depth > 0 && "inlined at ", pick, " in ", h("code", "", kernel.bodyOf(line).name));
-    });
     const routine = kernel.routineOf(index);
-    const [name] = kernel.details.routines[routine];
-    const callers = kernel.details.calls.filter((call) => routine > 0 && call.routine === routine);
-    return h(
-      "ul",
+    /** @type {Child[]} */
+    const entries = kernel.stack(kernel.lineAt[index]).map((line, depth) => {
+      const pick = button("link", kernel.place(line), () => this.#focus.pickLine(line, index));
+      return [depth > 0 && "inlined at ", pick, " in ", h("code", "", kernel.bodyOf(line).name)];
+    });
+    if (entries.length === 0)
+      entries.push(["no line, in ", h("code", "", kernel.details.routines[routine][0])]);
+    for (const call of kernel.details.calls) {
+      if (routine > 0 && call.routines.includes(routine))
+        entries.push(["called from ", this.#jump(call.sites[0].index)]);
+    }
+    return this.#list(
       "stack",
-      frames.length > 0 ? frames : h("li", "", "no line, in ", h("code", "", name)),
-      callers
-        .slice(0, CALLERS_SHOWN)
-        .map((call) => h("li", "", "called from ", this.#jump(call.sites[0].index))),
-      callers.length > CALLERS_SHOWN &&
-        h("li", "", `and ${counted(callers.length - CALLERS_SHOWN, "other place")}`),
+      entries,
+      (entry) => h("li", "", entry),
+      (rest, more) => more(counted(rest.length, "other place")),
     );
   }
 
   /** @param {number} index */
   #allocation(index) {
-    const { details, code, row } = this.#kernel;
-    if (details.allocation.length === 0 || code.live[index] !== row.peak) return null;
-    const total = sum(details.allocation.map((share) => share.registers));
-    const shares = details.allocation.map(({ registers, reason }) =>
+    const { details, code, peak } = this.#kernel;
+    if (details.allocation.length === 0 || code.live[index] !== peak) return null;
+    const total = sum(details.allocation.map(([registers]) => registers));
+    const shares = details.allocation.map(([registers, reason]) =>
       h("li", "", meter("live", registers, registers / total), h("div", "", reason)),
     );
     return [h("p", "faint", `${counted(total, "register")} for each thread`), h("ul", "reasons", shares)];

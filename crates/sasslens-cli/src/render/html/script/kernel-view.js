@@ -2,7 +2,7 @@
 
 import { callsPanel } from "./calls.js";
 import { Chart } from "./chart.js";
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { FlameGraph } from "./flame.js";
 import { Focus } from "./focus.js";
 import { highest } from "./format.js";
@@ -13,115 +13,124 @@ import { SourcePane } from "./source-pane.js";
 import { sideBySide } from "./split.js";
 import { Tabs } from "./tabs.js";
 
+/**
+ * What Back and reload restore, and a link does not carry.
+ * @typedef {object} KernelState
+ * @property {number[]} opened
+ * @property {import("./chart.js").ChartState} chart
+ * @property {import("./flame.js").FlameState} flame
+ */
+
 export class KernelView {
   #kernel;
+  #router;
   #focus;
   #tabs;
   #source;
   #sass;
+  #flame;
   #complaint = h("p", { className: "banner", role: "alert", hidden: true });
 
   /**
    * @param {import("./kernel.js").Kernel} kernel
    * @param {Sources | null} sources
    * @param {{heading: HTMLElement, findings: import("./tabs.js").Tab | null}} parts
-   * @param {() => void} onChange Called when `link()` has changed.
+   * @param {import("./router.js").Router} router
    */
-  constructor(kernel, sources, { heading, findings }, onChange) {
+  constructor(kernel, sources, { heading, findings }, router) {
     const focus = new Focus(kernel);
+    const onChange = () => router.changed();
+    const toggleLibraries = this.#toggleLibraries.bind(this);
     this.#kernel = kernel;
+    this.#router = router;
     this.#focus = focus;
-    this.#source = kernel.details.lines.length > 0 ? new SourcePane(kernel, focus, sources) : null;
+    this.#source =
+      kernel.lines.length > 0 ? new SourcePane(kernel, focus, sources, { onChange, toggleLibraries }) : null;
     this.#sass = new SassPane(kernel, focus);
-    this.chart = new Chart(kernel, focus);
-    const inspector = new Inspector(kernel, focus, (value) => this.chart.showLife(value));
-    const showCode = () => {
-      this.#tabs.show("code");
-      (this.#source ?? this.#sass).element.focus();
-    };
+    this.#flame = new FlameGraph(kernel, focus, {
+      onChange,
+      toggleLibraries,
+      showCode: () => this.#showTab("code"),
+    });
+    this.chart = new Chart(kernel, focus, onChange);
+    const inspector = new Inspector(kernel, focus, (value) => this.chart.showLiveRange(value));
     const showInstruction = (/** @type {number} */ index) => {
       focus.pickInstruction(index);
-      showCode();
+      this.#showTab("code");
     };
-    const changed = () => {
-      if (this.#tabs.current === "code") [this.#source, this.#sass].forEach((pane) => pane?.show());
-      onChange();
-    };
+    const tabs = [
+      { id: "code", label: this.#source ? "Source and SASS" : "SASS", make: () => this.#codePanel() },
+      { id: "inlines", label: "Inlining", make: () => this.#flame.element },
+      {
+        id: "calls",
+        label: "Calls",
+        count: kernel.row.calls ?? undefined,
+        make: () => callsPanel(kernel, showInstruction),
+      },
+      findings,
+    ];
     this.#tabs = new Tabs(
-      [
-        { id: "code", label: this.#source ? "Source and SASS" : "SASS", make: () => this.#code() },
-        { id: "inlines", label: "Inlining", make: () => new FlameGraph(kernel, focus, showCode).element },
-        {
-          id: "calls",
-          label: "Calls",
-          count: kernel.row.calls ?? undefined,
-          make: () => callsPanel(kernel, showInstruction),
-        },
-        ...(findings ? [findings] : []),
-      ],
-      changed,
+      tabs.filter((tab) => tab !== null),
+      () => this.#updatePanel(),
     );
     focus.follow(() => {
       this.#complaint.hidden = true;
       this.chart.show();
       inspector.show();
-      changed();
+      this.#updatePanel();
     });
     const body = h("div", "workspace", this.chart.element, this.#tabs.element, inspector.element);
     this.element = h("section", "view kernel", heading, this.#complaint, body);
   }
 
-  #code() {
-    if (this.#source) return sideBySide(this.#source.element, this.#sass.element);
-    const hint = h(
-      "p",
-      "hint faint",
-      "This code has no line information. Compile with -lineinfo to see its source.",
-    );
-    return h("div", "alone", hint, this.#sass.element);
+  /** As a link names it. */
+  get tab() {
+    return this.#tabs.current === "code" ? null : this.#tabs.current;
   }
 
   /**
    * Goes to what a link names, and by default to the peak.
    * @param {URLSearchParams} parts
+   * @param {KernelState} [saved]
    */
-  open(parts) {
-    const kernel = this.#kernel;
-    const [at, place] = [parts.get("at"), parts.get("line")];
-    const index = at === null ? -1 : kernel.offsets.indexOf(parseInt(at, 16));
-    const lines = index >= 0 ? kernel.stack(kernel.code.line[index]) : [...kernel.details.lines.keys()];
-    const isNamed = (/** @type {number} */ line) =>
-      `/${kernel.bodyOf(line).path}:${kernel.details.lines[line].number}`.endsWith(`/${place}`);
-    const line = highest(lines.filter(isNamed), (each) => kernel.details.lines[each].figures.peak ?? 0);
-    this.#tabs.show(parts.get("tab"));
-    if (line !== null) this.#focus.pickLine(line, index >= 0 ? index : null);
-    else if (index >= 0) this.#focus.pickInstruction(index);
-    else this.#pickPeak();
-    this.#complaint.hidden = line !== null || index >= 0 || !(place ?? at);
-    this.#complaint.textContent = `The link names ${place ?? at}, where this function has no instruction.`;
+  open(parts, saved) {
+    if (saved && this.#source) this.#source.opened = saved.opened;
+    if (saved) this.#flame.restore(saved.flame);
+    this.#showTab(parts.get("tab"));
+    const complaint = this.#pickLinked(parts);
+    fill(this.#complaint, complaint).hidden = complaint === null;
+    if (saved) this.chart.restore(saved.chart);
   }
 
+  /** The line is named even where the address says it all, since that means nothing in another build. */
   link() {
-    const { index, line, isLine } = this.#focus;
-    return kernelLink(this.#kernel.row, {
-      tab: this.#tabs.current === "code" ? null : this.#tabs.current,
-      line: isLine && line !== null ? this.#kernel.place(line) : null,
-      at: index === null ? null : this.#kernel.address(index),
+    const { scope, index, line, node } = this.#focus;
+    const kernel = this.#kernel;
+    return kernelLink(kernel.row, {
+      tab: this.tab,
+      library: kernel.isUnfolded && "open",
+      line: line !== null && kernel.place(line),
+      at: index !== null && kernel.address(index),
+      pick: scope === "instruction" && line !== null && scope,
+      function: node !== null && kernel.nodes[node].name,
+      node: node !== null && String(node),
     });
+  }
+
+  /** @returns {KernelState} */
+  state() {
+    return { opened: this.#source?.opened ?? [], chart: this.chart.state(), flame: this.#flame.state() };
   }
 
   /** @returns {Record<string, () => void>} */
   keys() {
-    const { callAt, trafficAt, samplesAt } = this.#kernel;
-    const spills = [...trafficAt].flatMap(([index, { isSpill }]) => (isSpill ? [index] : []));
-    const hottest = samplesAt && highest(samplesAt.keys(), (index) => samplesAt[index]);
+    const { callAt, accessAt } = this.#kernel;
+    const spills = [...accessAt.values()].filter(({ isSpill }) => isSpill).map(({ index }) => index);
     return {
-      1: () => this.#tabs.show("code"),
-      2: () => this.#tabs.show("inlines"),
-      3: () => this.#tabs.show("calls"),
-      4: () => this.#tabs.show("findings"),
+      ...Object.fromEntries(this.#tabs.ids.map((id, position) => [position + 1, () => this.#showTab(id)])),
       p: () => this.#pickPeak(),
-      h: () => hottest !== null && this.#focus.pickInstruction(hottest),
+      h: () => this.#pickHottest(),
+      l: () => this.#toggleLibraries(),
       c: () => this.#stepAmong([...callAt.keys()], 1),
       C: () => this.#stepAmong([...callAt.keys()], -1),
       s: () => this.#stepAmong(spills, 1),
@@ -136,8 +145,101 @@ export class KernelView {
     };
   }
 
+  #codePanel() {
+    if (this.#source) return sideBySide(this.#source.element, this.#sass.element);
+    const hint = "This code has no line information. Compile with -lineinfo to see its source.";
+    return h("div", "alone", h("p", "hint faint", hint), this.#sass.element);
+  }
+
+  /** @param {string | null} id */
+  #showTab(id) {
+    this.#tabs.show(id);
+    this.#tabs.focus();
+  }
+
+  #updatePanel() {
+    if (this.#tabs.current === "code") {
+      this.#source?.show();
+      this.#sass.show();
+    } else if (this.#tabs.current === "inlines") {
+      this.#flame.show();
+    }
+    this.#router.changed();
+  }
+
+  /**
+   * Returns what the reader must be told if the link cannot be followed exactly.
+   * @param {URLSearchParams} parts
+   */
+  #pickLinked(parts) {
+    const kernel = this.#kernel;
+    const [cubin, at, place] = [parts.get("cubin"), parts.get("at"), parts.get("line")];
+    const isSameBuild = cubin === null || cubin === kernel.row.cubin;
+    const found = at !== null && isSameBuild ? kernel.offsets.indexOf(parseInt(at, 16)) : -1;
+    const index = found >= 0 ? found : null;
+    const line = place === null ? null : this.#lineNamed(place, index);
+    const node = Number(parts.get("node") ?? -1);
+
+    if (index !== null && kernel.nodes[node]?.name === parts.get("function"))
+      this.#focus.pickFunction(node, index);
+    else if (index !== null && (line === null || parts.get("pick") === "instruction"))
+      this.#focus.pickInstruction(index);
+    else if (line !== null) this.#focus.pickLine(line, index);
+    else this.#pickPeak();
+
+    if (index !== null || (place === null && at === null)) return null;
+    if (!isSameBuild) {
+      return `The link was made for another build of this kernel, so it leads to ${line === null ? "the peak" : `today’s ${place}`}.`;
+    }
+    return line === null ? `The link names ${place ?? at}, where this function has no instruction.` : null;
+  }
+
+  /**
+   * Of several copies of a line, the one around an instruction, or else the one with the highest peak.
+   * @param {string} place Such as `mesh.cu:18`.
+   * @param {number | null} index
+   */
+  #lineNamed(place, index) {
+    const kernel = this.#kernel;
+    const lines = index === null ? [...kernel.lines.keys()] : kernel.stack(kernel.lineAt[index]);
+    const named = lines.filter((line) =>
+      `/${kernel.bodyOf(line).path}:${kernel.lines[line].number}`.endsWith(`/${place}`),
+    );
+    return highest(named, (line) => kernel.lines[line].figures.peak ?? 0);
+  }
+
+  /** @param {number | null} index The instruction to go on at. */
+  #toggleLibraries(index = this.#focus.index) {
+    const kernel = this.#kernel;
+    if (!kernel.details.unfolded) return;
+    const parts = {
+      tab: this.tab,
+      library: !kernel.isUnfolded && "open",
+      at: index !== null && kernel.address(index),
+    };
+    this.#router.go(kernelLink(kernel.row, parts));
+  }
+
   #pickPeak() {
     this.#focus.pickInstruction(this.#kernel.details.peakIndex ?? 0);
+  }
+
+  /** Goes to the line with the most samples. From there, it goes on to the hottest line that is inlined into it. */
+  #pickHottest() {
+    const kernel = this.#kernel;
+    const { samplesAt } = kernel;
+    if (!samplesAt) return;
+    const path = [];
+    for (let line = kernel.hottestLine(kernel.bodiesAt.get(null) ?? []); line !== null;) {
+      path.push(line);
+      line = kernel.hottestLine(kernel.bodiesAt.get(line) ?? []);
+    }
+    const mostSampled = (/** @type {Iterable<number>} */ indexes) =>
+      highest(indexes, (index) => samplesAt[index]);
+    if (path.length === 0) return this.#focus.pickInstruction(mostSampled(samplesAt.keys()) ?? 0);
+    const reached = this.#focus.scope === "line" ? path.indexOf(this.#focus.line ?? -1) : -1;
+    const line = path[Math.min(reached + 1, path.length - 1)];
+    this.#focus.pickLine(line, mostSampled(kernel.instructionsOfLine(line)));
   }
 
   /**

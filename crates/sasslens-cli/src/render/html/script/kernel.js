@@ -1,37 +1,48 @@
 // One function's details, indexed for the questions that the views ask.
 
-import { hex, highest, percent, samplesIn } from "./format.js";
+import { hex, highest } from "./format.js";
 
 export class Kernel {
   /**
-   * @param {Row} row
-   * @param {Details} details
+   * @param {PageRow} row
+   * @param {PageDetails} details
+   * @param {boolean} opensLibraries Whether library code has lines of its own, where it was folded.
    */
-  constructor(row, details) {
+  constructor(row, details, opensLibraries) {
     this.row = row;
     this.details = details;
     this.code = details.instructions;
     this.length = this.code.text.length;
+    this.registers = row.registers?.value ?? null;
+    this.peak = row.peak?.value ?? null;
     let offset = 0;
     this.offsets = this.code.stride.map((stride) => (offset += stride));
-    this.samples = details.sampled && samplesIn(details.sampled.total);
-    this.samplesAt = this.code.stalls?.map(samplesIn) ?? null;
-    this.reasons = new Map(
-      details.sampled?.reasons.map(([name, words, meaning]) => [name, { words, meaning }]),
-    );
+    /** Null without a recording that has samples. */
+    this.samples = details.stalls?.samples ?? null;
+    this.samplesAt = this.code.stalls?.map((stalls) => stalls?.samples ?? 0) ?? null;
     this.callAt = new Map(
       details.calls.flatMap((call) => call.sites.map((site) => [site.index, { call, site }])),
     );
-    this.trafficAt = new Map(this.code.traffic.map(([index, words, isSpill]) => [index, { words, isSpill }]));
+    this.accessAt = new Map(this.code.localAccesses.map((access) => [access.index, access]));
     this.pointAt = new Map(details.points.map((index, point) => [index, point]));
+
+    this.isUnfolded = opensLibraries && details.unfolded !== null;
+    const { bodies, lines, unplaced, nodes, lineAt, nodeAt } =
+      (opensLibraries && details.unfolded) || details.frames;
+    this.bodies = bodies;
+    this.lines = lines;
+    this.unplaced = unplaced;
+    this.nodes = nodes;
+    this.lineAt = lineAt;
+    this.nodeAt = nodeAt;
     /** For each line, the bodies inlined there. Those under null are not inlined anywhere. */
-    this.bodiesAt = Map.groupBy(details.bodies.keys(), (body) => details.bodies[body].site);
-    this.linesOf = Map.groupBy(details.lines.keys(), (line) => details.lines[line].body);
+    this.bodiesAt = Map.groupBy(bodies.keys(), (body) => bodies[body].site);
+    this.linesOf = Map.groupBy(lines.keys(), (line) => lines[line].body);
   }
 
   /** @param {number} line */
   bodyOf(line) {
-    return this.details.bodies[this.details.lines[line].body];
+    return this.bodies[this.lines[line].body];
   }
 
   /**
@@ -49,7 +60,7 @@ export class Kernel {
    * @param {number} line
    */
   place(line) {
-    return `${this.bodyOf(line).file}:${this.details.lines[line].number}`;
+    return `${this.bodyOf(line).file}:${this.lines[line].number}`;
   }
 
   /** @param {number} index */
@@ -62,22 +73,26 @@ export class Kernel {
    * @param {number} index
    */
   placeOf(index) {
-    const line = this.code.line[index];
+    const line = this.lineAt[index];
     return line === null ? this.address(index) : this.place(line);
   }
 
   /**
-   * The instructions of the lines that pass a test, with all that is inlined there.
-   * @param {(line: number) => boolean} test
+   * With all that is inlined there.
+   * @param {number | null} line
    */
-  instructionsOf(test) {
-    /** @type {boolean[]} */
-    const isInside = [];
-    for (const line of this.details.lines.keys()) {
-      const { site } = this.bodyOf(line);
-      isInside.push(test(line) || (site !== null && isInside[site]));
-    }
-    return this.code.line.flatMap((line, index) => (line !== null && isInside[line] ? [index] : []));
+  instructionsOfLine(line) {
+    const parents = this.lines.map(({ body }) => this.bodies[body].site);
+    return line === null ? [] : instructionsUnder(line, parents, this.lineAt);
+  }
+
+  /**
+   * With all that is inlined into it and called from it.
+   * @param {number} node
+   */
+  instructionsOfNode(node) {
+    const parents = this.nodes.map(({ parent }) => parent);
+    return instructionsUnder(node, parents, this.nodeAt);
   }
 
   /**
@@ -86,6 +101,16 @@ export class Kernel {
    */
   busiest(indexes) {
     return highest(indexes, (index) => (this.code.live[index] ?? -1) + (this.pointAt.has(index) ? 0.5 : 0));
+  }
+
+  /**
+   * The line with the most samples among those of some bodies. Null if none has any.
+   * @param {number[]} bodies
+   */
+  hottestLine(bodies) {
+    const lines = bodies.flatMap((body) => this.linesOf.get(body) ?? []);
+    const sampled = lines.filter((line) => this.lines[line].figures.stalls);
+    return highest(sampled, (line) => this.lines[line].figures.stalls?.samples ?? 0);
   }
 
   /**
@@ -98,27 +123,25 @@ export class Kernel {
     const live = this.details.values.filter(({ runs }) =>
       runs.some(([start, end]) => start <= point && point < end),
     );
-    return live.sort(
-      (a, b) => b.count - a.count || Number(b.kind === "variable") - Number(a.kind === "variable"),
-    );
+    return live.sort((a, b) => b.count - a.count || Number(b.isNamed) - Number(a.isNamed));
   }
 
   /** @param {number} index */
   routineOf(index) {
     return this.details.routines.findLastIndex(([, first]) => first <= index);
   }
+}
 
-  /**
-   * Empty for no samples.
-   * @param {number} samples
-   */
-  share(samples) {
-    return samples > 0 ? percent(samples, this.samples ?? 0) : "";
+/**
+ * The instructions that belong to one item of a tree or to its descendants.
+ * @param {number} top
+ * @param {(number | null)[]} parents For each item. A parent comes before its children.
+ * @param {(number | null)[]} itemAt For each instruction.
+ */
+function instructionsUnder(top, parents, itemAt) {
+  const inside = new Set([top]);
+  for (const [item, parent] of parents.entries()) {
+    if (parent !== null && inside.has(parent)) inside.add(item);
   }
-
-  /** @param {Stalls} stalls */
-  topStall(stalls) {
-    const top = highest(Object.entries(stalls), ([, samples]) => samples);
-    return top ? (this.reasons.get(top[0])?.words ?? top[0]) : "";
-  }
+  return itemAt.flatMap((item, index) => (item !== null && inside.has(item) ? [index] : []));
 }

@@ -2,6 +2,7 @@
 
 import { dispatchKey, fill, h } from "./dom.js";
 import { clamp } from "./format.js";
+import { isPlainClick } from "./router.js";
 
 /** Rows come and go in batches of this many, and one batch waits beyond each edge. */
 const BATCH = 8;
@@ -89,9 +90,9 @@ export class VirtualList {
     const element = this.#options.render(row);
     element.classList.add("row");
     for (const cell of element.children) cell.role ??= "gridcell";
-    const onclick = () => {
+    const onclick = (/** @type {MouseEvent} */ event) => {
       const isCopying = getSelection()?.isCollapsed === false;
-      if (!isCopying && this.#canPick(row)) this.#options.pick(row, false);
+      if (isPlainClick(event) && !isCopying && this.#canPick(row)) this.#options.pick(row, false);
     };
     const [id, ariaRowIndex] = [`${this.#options.name}-${row}`, String(row + 2)];
     return Object.assign(element, {

@@ -1,14 +1,14 @@
 // What a reader must know about this page: warnings, what was left out, and where it came from.
 
 import { h, prose } from "./dom.js";
-import { counted } from "./format.js";
-import { link } from "./links.js";
+import { counted, shellWord } from "./format.js";
+import { kernelLink, link } from "./links.js";
 
 /** @type {[word: string, meaning: string][]} */
 const GLOSSARY = [
   [
     "live",
-    "Registers that hold a value still needed at an instruction, or that it writes. Calls are followed.",
+    "Register pressure: the registers that hold a value still needed at an instruction, or that it writes.",
   ],
   ["peak", "The highest live count of a line, function or kernel, callees included. It is never a sum."],
   ["at peak", "How many of the registers that are live at the kernel’s peak a line or function filled."],
@@ -29,7 +29,7 @@ export function definitions(entries) {
 
 /**
  * The first few notes, above the table.
- * @param {Overview} overview
+ * @param {PageOverview} overview
  */
 export function notesBanner({ warnings, omissions }) {
   const notes = [
@@ -53,7 +53,7 @@ export function notesBanner({ warnings, omissions }) {
   );
 }
 
-/** @param {Overview} overview */
+/** @param {PageOverview} overview */
 export function notesView({ warnings, omissions, recording, inputs, version }) {
   const section = (/** @type {string} */ title, /** @type {string[]} */ items, none = "") =>
     (items.length > 0 || none) &&
@@ -82,5 +82,60 @@ export function notesView({ warnings, omissions, recording, inputs, version }) {
     section("Left out of this page", omissions, "Nothing."),
     section("Recording", recording),
     h("section", "card padded", h("h2", "", "Words"), definitions(GLOSSARY)),
+  );
+}
+
+/**
+ * A kernel that has a row but no code on this page.
+ * @param {PageOverview} overview
+ * @param {PageRow} row
+ * @param {HTMLElement} heading
+ * @param {HTMLElement | undefined} findings
+ */
+export function figuresOnlyView({ inputs, options, hasSources }, row, heading, findings) {
+  const command = [
+    "sasslens",
+    "report",
+    ...inputs,
+    ...options,
+    "--arch",
+    row.arch,
+    "-k",
+    row.symbol,
+    "-o",
+    "kernel.html",
+  ];
+  const advice = [
+    h("p", "", "Its code was left out to keep this page small. This makes a page that has it:"),
+    h("pre", "command", command.map(shellWord).join(" ")),
+    !hasSources && h("p", "faint", "This page holds no absolute paths, so add their folders again."),
+  ];
+  const hasNoCode = row.hasDetails || !row.instructions;
+  const note = h("div", "card padded", hasNoCode ? h("p", "", "The input holds no code for it.") : advice);
+  return h("section", "view", heading, note, findings && h("div", "card", findings));
+}
+
+/**
+ * For a link that names no kernel of this page, or several.
+ * @param {string} name
+ * @param {PageRow[]} rows
+ * @param {URLSearchParams} parts
+ */
+export function unclearLinkView(name, rows, parts) {
+  const count = rows.length === 0 ? "no kernel" : counted(rows.length, "kernel");
+  const choice = (/** @type {PageRow} */ row) => {
+    const href = kernelLink(row, { tab: parts.get("tab"), line: parts.get("line") });
+    return h(
+      "li",
+      "",
+      h("a", { className: "code", href }, row.name),
+      h("span", "faint", ` ${row.arch}, ${row.file}`),
+    );
+  };
+  return h(
+    "section",
+    "view document",
+    h("p", "empty", `This page has ${count} named `, h("code", "", name), "."),
+    rows.length > 0 && h("div", "card padded", h("ul", "", rows.map(choice))),
   );
 }

@@ -2,7 +2,7 @@
 
 import { figureCells, figureTitles } from "./cells.js";
 import { badge, button, fill, h } from "./dom.js";
-import { counted, grouped, hex } from "./format.js";
+import { counted, hex } from "./format.js";
 import { VirtualList, columnTitle } from "./list.js";
 
 const OWN_TEXT =
@@ -16,7 +16,14 @@ export class SassPane {
   #rows;
   /** @type {Set<number>} */
   #marked = new Set();
-  #stepper = h("span", "stepper");
+  #position = h("span", "");
+  #stepper = h(
+    "span",
+    "stepper",
+    this.#position,
+    button("small", "↑", () => this.#focus.stepMarked(-1), "The previous marked instruction (N)"),
+    button("small", "↓", () => this.#focus.stepMarked(1), "The next marked instruction (n)"),
+  );
 
   /**
    * @param {import("./kernel.js").Kernel} kernel
@@ -51,14 +58,10 @@ export class SassPane {
     this.#list.cursor = index === null ? -1 : this.#rows.indexOf(index);
     this.#list.refresh(this.#rows.length);
     if (this.#list.cursor >= 0) this.#list.reveal(this.#list.cursor);
-    const position = `${grouped(marked.indexOf(index ?? -1) + 1)} of ${grouped(marked.length)} marked`;
-    fill(this.#stepper, marked.length > 1 && [h("span", "", position), this.#steps]);
+    this.#stepper.hidden = marked.length < 2;
+    const position = marked.indexOf(index ?? -1) + 1;
+    fill(this.#position, position > 0 && `${position} of `, `${marked.length} marked`);
   }
-
-  #steps = [
-    button("small", "↑", () => this.#focus.stepMarked(-1), "The previous instruction of this line (N)"),
-    button("small", "↓", () => this.#focus.stepMarked(1), "The next instruction of this line (n)"),
-  ];
 
   /** @param {number | string} index */
   #render(index) {
@@ -72,10 +75,11 @@ export class SassPane {
         h("span", "text", title),
       );
     }
-    const { text, live, line, stalls, executed } = kernel.code;
-    const [site, traffic] = [kernel.callAt.get(index)?.site, kernel.trafficAt.get(index)];
+    const { text, live, stalls, executed } = kernel.code;
+    const site = kernel.callAt.get(index)?.site;
+    const access = kernel.accessAt.get(index);
     const ran = executed ? `\nRan ${counted(executed[index], "time")}` : "";
-    const times = executed && `, ran ${grouped(executed[index])}×`;
+    const times = executed && `, ran ${executed[index]}×`;
     return h(
       "div",
       { className: this.#marked.has(index) ? "can-pick is-marked" : "can-pick", title: text[index] + ran },
@@ -83,8 +87,8 @@ export class SassPane {
       h("span", "offset", hex(kernel.offsets[index])),
       h("code", "text", instructionText(text[index])),
       site && badge("notable", [site.isSpike ? "▼ spike" : "▽ call", times]),
-      traffic && badge(traffic.isSpill ? "bad" : "plain", [traffic.words, times]),
-      h("span", "place", line[index] !== null && kernel.placeOf(index)),
+      access && badge(access.isSpill ? "bad" : "plain", [access.words, times]),
+      h("span", "place", kernel.lineAt[index] !== null && kernel.placeOf(index)),
     );
   }
 }

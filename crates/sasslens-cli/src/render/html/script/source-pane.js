@@ -1,6 +1,6 @@
 // The source with each line's figures. An inlined call expands in place.
 
-import { figureCells, figureTitles } from "./cells.js";
+import { figureCells, figureTitles, libraryButton } from "./cells.js";
 import { button, dispatchKey, fill, h } from "./dom.js";
 import { counted } from "./format.js";
 import { VirtualList, columnTitle } from "./list.js";
@@ -8,7 +8,7 @@ import { sourceRows } from "./source-rows.js";
 
 /** Deeper bodies are indented no further, and their titles give the depth. */
 const DEEPEST_INDENT = 16;
-const NOTE_SIGNS = { call: "▼", spill: "✕", traffic: "≡", wait: "⇄" };
+const NOTE_SIGNS = { call: "▼", spill: "✕", local: "≡", wait: "⇄", variant: "◇" };
 
 /** @typedef {import("./source-rows.js").SourceRow} SourceRow */
 
@@ -16,6 +16,7 @@ export class SourcePane {
   #kernel;
   #focus;
   #sources;
+  #actions;
   #list;
   /** @type {SourceRow[]} */
   #rows = [];
@@ -29,8 +30,10 @@ export class SourcePane {
    * @param {import("./kernel.js").Kernel} kernel
    * @param {import("./focus.js").Focus} focus
    * @param {Sources | null} sources Null if they were left out.
+   * @param {{onChange: () => void, toggleLibraries: (index?: number) => void}} actions
    */
-  constructor(kernel, focus, sources) {
+  constructor(kernel, focus, sources, actions) {
+    this.#actions = actions;
     this.#kernel = kernel;
     this.#focus = focus;
     this.#sources = sources;
@@ -41,8 +44,11 @@ export class SourcePane {
     );
     const [live, measured] = figureTitles(kernel);
     const tools = [
-      button("small", "Expand all", () => this.#setOpened(kernel.details.lines.keys())),
-      button("small", "Collapse all", () => this.#setOpened([])),
+      libraryButton(kernel, actions.toggleLibraries),
+      kernel.bodiesAt.size > 1 && [
+        button("small", "Expand all", () => this.#setOpened(kernel.lines.keys())),
+        button("small", "Collapse all", () => this.#setOpened([])),
+      ],
     ];
     this.#list = new VirtualList({
       name: "source",
@@ -50,7 +56,7 @@ export class SourcePane {
       rowHeight: 20,
       header: [
         h("span", "gutter", live, atPeak, measured),
-        columnTitle("text", ["Source", this.#where, kernel.bodiesAt.size > 1 && tools]),
+        columnTitle("text", ["Source", this.#where, tools]),
       ],
       render: (row) => this.#render(this.#rows[row]),
       canPick: (row) => this.#lineIn(row) !== null,
@@ -65,6 +71,15 @@ export class SourcePane {
     this.#revealed = new Set(this.#kernel.stack(this.#focus.line).slice(1));
     this.#layOut();
     if (this.#list.cursor >= 0) this.#list.reveal(this.#list.cursor);
+  }
+
+  /** The lines that the reader expanded. */
+  get opened() {
+    return [...this.#opened];
+  }
+
+  set opened(lines) {
+    this.#opened = new Set(lines);
   }
 
   #layOut() {
@@ -104,6 +119,8 @@ export class SourcePane {
     const inSight = this.#kernel.stack(line).findLast((each) => !this.#opened.has(each)) ?? line;
     if (inSight !== null && inSight !== line) this.#focus.pickLine(inSight, index);
     else this.#layOut();
+    this.element.focus();
+    this.#actions.onChange();
   }
 
   /** @param {number} line */
@@ -117,18 +134,29 @@ export class SourcePane {
   #onKey(event) {
     const { line, index } = this.#focus;
     if (line === null || event.target !== this.element) return;
-    const [canOpen, { site }] = [this.#kernel.bodiesAt.has(line), this.#kernel.bodyOf(line)];
-    const isOpen = canOpen && this.#isOpen(line);
+    const { site } = this.#kernel.bodyOf(line);
+    const { folded } = this.#kernel.lines[line];
+    const hasInlined = this.#kernel.bodiesAt.has(line);
+    const isOpen = hasInlined && this.#isOpen(line);
+    const expand = () => {
+      if (hasInlined && !isOpen) this.#toggle(line);
+      else if (!hasInlined && folded !== null) this.#actions.toggleLibraries(folded);
+      else this.#list.move(1);
+    };
+    const collapse = () => {
+      if (isOpen) this.#toggle(line);
+      else if (site !== null) this.#focus.pickLine(site, index);
+    };
     dispatchKey(event, {
-      Enter: () => canOpen && this.#toggle(line),
-      ArrowRight: () => (canOpen && !isOpen ? this.#toggle(line) : this.#list.move(1)),
-      ArrowLeft: () => (isOpen ? this.#toggle(line) : site !== null && this.#focus.pickLine(site, index)),
+      Enter: () => (isOpen ? collapse() : (hasInlined || folded !== null) && expand()),
+      ArrowRight: expand,
+      ArrowLeft: collapse,
     });
   }
 
   /** @param {SourceRow} row */
   #render(row) {
-    const { lines, unplaced } = this.#kernel.details;
+    const { lines, unplaced } = this.#kernel;
     const line = row.kind === "text" ? row.line : null;
     const figures = row.kind === "unplaced" ? unplaced : line === null ? null : lines[line].figures;
     const [live, measured] = figureCells(this.#kernel, figures?.peak, figures?.stalls);
@@ -146,46 +174,41 @@ export class SourcePane {
   #content(row) {
     switch (row.kind) {
       case "title":
-        return this.#title(this.#kernel.details.bodies[row.body], row.depth);
+        return this.#title(this.#kernel.bodies[row.body], row.depth);
       case "return":
-        return h("span", "body-title faint", `back in ${this.#kernel.details.bodies[row.body].name}`);
+        return h("span", "body-title faint", `back in ${this.#kernel.bodies[row.body].name}`);
       case "text":
         return [h("span", "line-number", row.number), this.#toggler(row.line), this.#text(row)];
       case "note": {
-        const { tone, text, detail, index } = row.note;
-        const label = [
-          h("b", "", `${NOTE_SIGNS[tone]} ${text}`),
-          detail && h("span", "faint", `  ${detail}`),
-        ];
         const indent = this.#sourceLine(row)?.[1].match(/^\s*/)?.[0];
-        const pick = () => this.#focus.pickInstruction(index ?? 0);
-        const note =
-          index === undefined ? h("span", `note ${tone}`, label) : button(`note ${tone}`, label, pick);
-        note.tabIndex = -1;
-        return [h("span", "line-number"), this.#toggler(null), h("span", "", indent), note];
+        return [h("span", "line-number"), this.#toggler(null), h("span", "", indent), this.#note(row.note)];
       }
       case "gap":
         return h("span", "line-number", "⋮");
       case "unplaced":
-        return h(
-          "i",
-          "faint",
-          ` ${counted(this.#kernel.details.unplaced.instructions, "instruction")} with no line`,
-        );
+        return h("i", "faint", ` ${counted(this.#kernel.unplaced.instructions, "instruction")} with no line`);
       case "space":
         return null;
     }
   }
 
+  /** @param {PageNote} note */
+  #note({ tone, text, detail, index }) {
+    const label = [h("b", "", `${NOTE_SIGNS[tone]} ${text}`), detail && h("span", "faint", `  ${detail}`)];
+    if (index === null) return h("span", `note ${tone}`, label);
+    const link = button(`note ${tone}`, label, () => this.#focus.pickInstruction(index));
+    return Object.assign(link, { tabIndex: -1 });
+  }
+
   /**
-   * @param {FunctionBody} body
+   * @param {PageBody} body
    * @param {number} depth
    */
   #title(body, depth) {
     const facts = [
       body.file,
       depth > DEEPEST_INDENT && `inlined ${depth} deep`,
-      body.isLauncher && "library code",
+      body.isLibrary && "library code",
       this.#sources ? !this.#sources.has(body.path) && "source not found" : "source left out",
     ];
     const said = h("span", { className: "faint", title: body.path }, facts.filter(Boolean).join(" · "));
@@ -194,14 +217,23 @@ export class SourcePane {
 
   /** @param {number | null} line */
   #toggler(line) {
-    if (line === null || !this.#kernel.bodiesAt.has(line)) return h("span", "toggler");
-    const toggler = button("toggler", "", () => this.#toggle(line), "Show or hide what is inlined here");
-    return Object.assign(toggler, { tabIndex: -1, ariaExpanded: String(this.#isOpen(line)) });
+    if (line === null) return h("span", "toggler");
+    if (this.#kernel.bodiesAt.has(line)) {
+      const toggler = button("toggler", "", () => this.#toggle(line), "Show or hide what is inlined here");
+      return Object.assign(toggler, { tabIndex: -1, ariaExpanded: String(this.#isOpen(line)) });
+    }
+    const { folded } = this.#kernel.lines[line];
+    if (folded === null) return h("span", "toggler");
+    const open = () => this.#actions.toggleLibraries(folded);
+    return Object.assign(
+      button("toggler is-library", "", open, "Open the library code that is inlined here"),
+      { tabIndex: -1 },
+    );
   }
 
   /** @param {{body: number, number: number}} row */
   #sourceLine({ body, number }) {
-    return this.#sources?.get(this.#kernel.details.bodies[body].path)?.get(number);
+    return this.#sources?.get(this.#kernel.bodies[body].path)?.get(number);
   }
 
   /**
@@ -211,7 +243,7 @@ export class SourcePane {
   #text(row) {
     const source = this.#sourceLine(row);
     if (source) return h("code", "", highlighted(source));
-    const { bodies, lines } = this.#kernel.details;
+    const { bodies, lines } = this.#kernel;
     if (row.line === null) return null;
     const inlined = this.#kernel.bodiesAt.get(row.line)?.map((body) => bodies[body].name) ?? [];
     return h(
@@ -222,7 +254,7 @@ export class SourcePane {
   }
 }
 
-/** @param {SourceLine} line */
+/** @param {PageSourceLine} line */
 function highlighted([, text, highlights]) {
   const pieces = highlights.map(([start, end, kind], position) => [
     text.slice(highlights[position - 1]?.[1] ?? 0, start),

@@ -1,7 +1,5 @@
 // Lays the tree of bodies and lines out as rows, as far as it is expanded.
 
-import { sourceNotes } from "./source-notes.js";
-
 /** From this depth on, the guides alone no longer tell which function a line is in. */
 const DEEP = 2;
 
@@ -9,7 +7,7 @@ const DEEP = 2;
  * @typedef {{depth: number} & (
  *   | {kind: "title" | "return", body: number}
  *   | {kind: "text", body: number, number: number, line: number | null}
- *   | {kind: "note", note: import("./source-notes.js").Note, body: number, number: number}
+ *   | {kind: "note", note: PageNote, body: number, number: number}
  *   | {kind: "gap" | "space" | "unplaced"}
  * )} SourceRow
  */
@@ -20,15 +18,15 @@ const DEEP = 2;
  * @param {Sources | null} sources
  */
 export function sourceRows(kernel, isOpen, sources) {
-  const { bodies, lines, unplaced } = kernel.details;
-  const notesOf = sourceNotes(kernel, (index) => {
-    const stack = kernel.stack(kernel.code.line[index]);
-    return stack.findLast((line) => !isOpen(line)) ?? stack[0] ?? null;
-  });
+  const { bodies, lines } = kernel;
   /** @type {SourceRow[]} */
   const rows = [];
 
-  const addBody = (/** @type {number} */ body, /** @type {number} */ depth) => {
+  /**
+   * @param {number} body
+   * @param {number} depth
+   */
+  function addBody(body, depth) {
     const byNumber = new Map(kernel.linesOf.get(body)?.map((line) => [lines[line].number, line]));
     rows.push({ kind: "title", body, depth });
     for (const [run, [first, last]] of bodies[body].extent.entries()) {
@@ -38,21 +36,21 @@ export function sourceRows(kernel, isOpen, sources) {
         rows.push({ kind: "text", body, number, line, depth });
         if (line === null) continue;
         const inlined = (isOpen(line) && kernel.bodiesAt.get(line)) || [];
-        for (const note of notesOf(line, inlined.length > 0))
-          rows.push({ kind: "note", note, body, number, depth });
-        inlined.forEach((inner) => addBody(inner, depth + 1));
+        const notes = inlined.length > 0 ? lines[line].notesWhenOpen : lines[line].notes;
+        for (const note of notes) rows.push({ kind: "note", note, body, number, depth });
+        for (const inner of inlined) addBody(inner, depth + 1);
         if (inlined.length > 0 && depth >= DEEP && number < last) rows.push({ kind: "return", body, depth });
       }
     }
-  };
+  }
 
   const outermost = kernel.bodiesAt.get(null) ?? [];
-  for (const body of outermost.toSorted(
-    (a, b) => Number(bodies[a].isLauncher) - Number(bodies[b].isLauncher),
-  )) {
+  const own = outermost.filter((body) => !bodies[body].isLauncher);
+  const launchers = outermost.filter((body) => bodies[body].isLauncher);
+  for (const body of [...own, ...launchers]) {
     addBody(body, 0);
     rows.push({ kind: "space", depth: 0 });
   }
-  if (unplaced.instructions > 0) rows.push({ kind: "unplaced", depth: 0 });
+  if (kernel.unplaced.instructions > 0) rows.push({ kind: "unplaced", depth: 0 });
   return rows;
 }

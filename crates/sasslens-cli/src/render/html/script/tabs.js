@@ -37,11 +37,15 @@ export class Tabs {
     this.element = h("section", "card tabs", handles);
   }
 
+  get ids() {
+    return this.#tabs.map((tab) => tab.id);
+  }
+
   /** @param {string | null} wanted The first tab stands in for one that is not there. */
   show(wanted) {
     const { id, label, make } = this.#tabs.find((tab) => tab.id === wanted) ?? this.#tabs[0];
     if (!this.#panels.has(id)) {
-      const panel = h("div", { role: "tabpanel", ariaLabel: label }, make());
+      const panel = h("div", { role: "tabpanel", ariaLabel: label, tabIndex: -1 }, make());
       this.#panels.set(id, this.element.appendChild(panel));
     }
     this.current = id;
@@ -50,6 +54,13 @@ export class Tabs {
       Object.assign(tab.handle, { ariaSelected: String(tab.id === id), tabIndex: tab.id === id ? 0 : -1 });
     }
     this.#onChange();
+  }
+
+  /** Gives the keyboard to the panel in view: to its first list, or else to the panel, which then scrolls. */
+  focus() {
+    const panel = this.#panels.get(this.current);
+    const list = panel?.querySelector(".list");
+    (list instanceof HTMLElement ? list : panel)?.focus({ preventScroll: true });
   }
 
   /** @param {number} direction */

@@ -1,192 +1,260 @@
-// The JSON that the Rust files beside this folder write. Null is unknown, or does not apply.
+// The page's data. This file is generated from the Rust types beside this folder:
+// SASSLENS_UPDATE=1 cargo test -p sasslens-cli --lib typescript
 
-interface Overview {
-  version: string;
-  inputs: string[];
-  options: string[];
-  hasSources: boolean;
-  rows: Row[];
-  legend: string[];
-  warnings: string[];
-  omissions: string[];
-  recording: string[];
-  audit: Audit | null;
-}
+/**
+ * A finding as it is for one of its kernels.
+ */
+type PageAffected = {
+/**
+ * Null for a kernel that only the baseline has.
+ */
+row: number | null, name: string, figures: string, place: PagePlace | null, facts: Array<[string, string]>, };
 
-interface Audit {
-  verdict: string;
-  grounds: string;
-  notes: string[];
-  findings: Finding[];
-}
+type PageAudit = { verdict: string, isPassed: boolean, grounds: string, notes: Array<string>,
+/**
+ * What could not be judged, then errors, warnings, and what was waived.
+ */
+findings: Array<PageFinding>, };
 
-interface Finding {
-  severity: "not judged" | "error" | "warning" | "waived";
-  rule: string | null;
-  headline: string;
-  place: { name: string; line: string | null; text: string | null } | null;
-  facts: [label: string, text: string][];
-  kernels: Affected[];
-}
+/**
+ * One copy of a function.
+ */
+type PageBody = { name: string, file: string, path: string,
+/**
+ * The line that it was inlined at.
+ */
+site: number | null, isLibrary: boolean, isLauncher: boolean,
+/**
+ * The first and the last line of each stretch to show.
+ */
+extent: Array<[number, number]>, };
 
-interface Affected {
-  /** A row, or the name of a kernel that only the baseline has. */
-  kernel: number | string;
-  figures: string;
-}
+/**
+ * Calls to one callee from one place.
+ */
+type PageCall = { title: string,
+/**
+ * The highest first.
+ */
+sites: Array<PageCallSite>,
+/**
+ * The routines that it can reach.
+ */
+routines: Array<number>, setsPeak: boolean,
+/**
+ * Each with its label.
+ */
+facts: Array<[string, string]>, };
 
-interface Row {
-  name: string;
-  fullName: string;
-  symbol: string;
-  isKernel: boolean;
-  arch: string;
-  file: string;
-  hasDetails: boolean;
-  isLinked: boolean;
-  registers: number | null;
-  peak: number | null;
-  isEstimate: boolean;
-  spills: [stores: number, loads: number] | null;
-  stack: number | null;
-  isUnbounded: boolean;
-  instructions: number;
-  calls: number | null;
-  spikes: number | null;
-  occupancy: Occupancy | null;
-  samples: number | null;
-  topStall: string | null;
-  time: { nanoseconds: number; launches: number; total: string; mean: string } | null;
-}
+type PageCallSite = { index: number, held: number | null, inCallee: number | null, isSpike: boolean, arithmetic: string | null, };
 
-interface Occupancy {
-  percent: number;
-  threads: number;
-  isAssumed: boolean;
-  source: string;
-  limiter: string;
-  nextStep: Step | null;
-}
+type PageDetails = {
+/**
+ * Why there are no live counts.
+ */
+undecoded: string | null, peakIndex: number | null, hasNvdisasmText: boolean,
+/**
+ * Each routine's name and first instruction.
+ */
+routines: Array<[string, number]>,
+/**
+ * Each `setmaxnreg` limit, with the peak under it.
+ */
+regions: Array<[number, number]>,
+/**
+ * Each register count at which more blocks would fit, with the occupancy there.
+ */
+steps: Array<[number, string]>,
+/**
+ * Where the allocated registers go at the peak: how many, and why.
+ */
+allocation: Array<[number, string]>, instructions: PageInstructions, frames: PageFrames,
+/**
+ * The same with library code open. Null if none is folded.
+ */
+unfolded: PageFrames | null, calls: Array<PageCall>,
+/**
+ * The instructions whose values are known.
+ */
+points: Array<number>, values: Array<PageValue>,
+/**
+ * Of the whole function. Null without samples.
+ */
+stalls: PageStalls | null,
+/**
+ * What each stall reason means, by its name.
+ */
+meanings: { [key in string]: string }, };
 
-interface Step {
-  registers: number;
-  percent: number;
-}
+/**
+ * The script never formats a figure, so the page and the commands cannot round differently.
+ */
+type PageFigure = { value: number, text: string, };
 
-/** Samples by NVIDIA's name for the reason. */
-type Stalls = Record<string, number>;
+type PageFigures = { instructions: number, peak: number | null, atPeak: number, calls: number, spills: number | null, stalls: PageStalls | null, };
 
-interface Details {
-  undecoded: string | null;
-  peakIndex: number | null;
-  hasNvdisasmText: boolean;
-  routines: [name: string, first: number][];
-  regions: [limit: number, peak: number][];
-  steps: Step[];
-  allocation: { registers: number; reason: string }[];
-  instructions: Instructions;
-  bodies: FunctionBody[];
-  lines: Line[];
-  unplaced: Figures;
-  calls: Call[];
-  points: number[];
-  values: Value[];
-  tree: TreeNode[];
-  sampled: Sampled | null;
-}
+type PageFinding = { severity: PageSeverity, rule: string | null, headline: string, place: PagePlace | null,
+/**
+ * Each with its label.
+ */
+facts: Array<[string, string]>, kernels: Array<PageAffected>, };
 
-interface Instructions {
-  /** The bytes from the instruction before. */
-  stride: number[];
-  text: string[];
-  live: (number | null)[];
-  nvdisasm: number[] | null;
-  line: (number | null)[];
-  stalls: Stalls[] | null;
-  executed: number[] | null;
-  traffic: [index: number, words: string, isSpill: boolean][];
-}
+/**
+ * In each list, what is inlined or called comes after its caller.
+ */
+type PageFrames = { bodies: Array<PageBody>, lines: Array<PageLine>,
+/**
+ * The function's own instructions that have no line.
+ */
+unplaced: PageFigures, nodes: Array<PageNode>,
+/**
+ * For each instruction, its innermost line.
+ */
+lineAt: Array<number | null>,
+/**
+ * For each instruction, its node.
+ */
+nodeAt: Array<number | null>, };
 
-interface Figures {
-  instructions: number;
-  peak: number | null;
-  atPeak: number;
-  calls: number;
-  spills: number | null;
-  stalls: Stalls;
-}
+/**
+ * A column for each property, which compresses far better than a record for each instruction.
+ */
+type PageInstructions = {
+/**
+ * The bytes from the instruction before.
+ */
+stride: Array<number>, text: Array<string>, live: Array<number | null>, nvdisasm: Array<number> | null, stalls: Array<PageStalls | null> | null, executed: Array<number> | null, localAccesses: Array<PageLocalAccess>, };
 
-interface FunctionBody {
-  name: string;
-  file: string;
-  path: string;
-  /** The line that it was inlined at. */
-  site: number | null;
-  isLauncher: boolean;
-  extent: [first: number, last: number][];
-}
+/**
+ * An instruction, and the words that lead to it.
+ */
+type PageJump = { index: number, words: string, };
 
-interface Line {
-  body: number;
-  number: number;
-  figures: Figures;
-  traffic: [words: string, isSpill: boolean][];
-}
+type PageLine = { body: number, number: number, figures: PageFigures, notes: Array<PageNote>,
+/**
+ * Without those that then stand in the inlined code.
+ */
+notesWhenOpen: Array<PageNote>,
+/**
+ * One of its instructions that come from library code that is folded onto it.
+ */
+folded: number | null, };
 
-interface Call {
-  title: string;
-  sites: Site[];
-  routine: number | null;
-  setsPeak: boolean;
-  facts: [label: string, text: string][];
-}
+type PageLocalAccess = { index: number, words: string, isSpill: boolean, };
 
-interface Site {
-  index: number;
-  held: number | null;
-  isSpike: boolean;
-  arithmetic: string | null;
-}
+/**
+ * An inlined or called function.
+ */
+type PageNode = { parent: number | null, name: string, kind: string, site: string | null, copies: number,
+/**
+ * The line and the instruction that stand for it in the code.
+ */
+line: number | null, instruction: number | null, ownInstructions: number, total: PageFigures, };
 
-interface Value {
-  kind: string;
-  name: string;
-  origin: string | null;
-  count: number;
-  registers: string;
-  made: number | null;
-  lastUse: [index: number, words: string | null] | null;
-  /** Positions in `points`. */
-  runs: [start: number, end: number][];
-}
+type PageNote = { tone: PageTone, text: string, detail: string | null,
+/**
+ * The instruction that it leads to.
+ */
+index: number | null, };
 
-interface TreeNode {
-  parent: number | null;
-  name: string;
-  kind: "root" | "inlined" | "called" | "no_line";
-  site: string | null;
-  copies: number;
-  body: number | null;
-  own: Figures;
-  total: Figures;
-}
+type PageOccupancy = { percent: PageFigure, threads: number, isAssumed: boolean,
+/**
+ * What limits it, in a few words.
+ */
+hint: string | null, explanation: string, };
 
-interface Sampled {
-  total: Stalls;
-  reasons: [name: string, words: string, meaning: string | null][];
-  waits: Wait[];
-}
+type PageOverview = { version: string, inputs: Array<string>,
+/**
+ * Those that the command for one more kernel repeats.
+ */
+options: Array<string>, hasSources: boolean, rows: Array<PageRow>,
+/**
+ * What the rows add up to.
+ */
+totals: string,
+/**
+ * What the marks in the rows mean.
+ */
+legend: Array<string>, warnings: Array<string>, omissions: Array<string>,
+/**
+ * The devices, and what their times mean.
+ */
+recording: Array<string>, audit: PageAudit | null, };
 
-interface Wait {
-  waiter: number;
-  producer: number;
-  samples: number;
-  what: string;
-}
+type PagePlace = { name: string,
+/**
+ * As a link names it. Null for a line of the configuration.
+ */
+line: string | null, text: string | null, };
 
-type SourceLine = [number: number, text: string, highlights: [start: number, end: number, kind: string][]];
+type PageReason = {
+/**
+ * NVIDIA's name.
+ */
+name: string, words: string, samples: number, share: string, };
 
-/** By recorded path, then by line. */
-type Sources = Map<string, Map<number, SourceLine>>;
+/**
+ * What is unknown is null.
+ */
+type PageRow = {
+/**
+ * As short as still tells it from the other rows.
+ */
+name: string, fullName: string,
+/**
+ * Whether another function of its cubin has the same full name.
+ */
+isNameShared: boolean, symbol: string, isKernel: boolean, arch: string, file: string, cubin: string, hasDetails: boolean, isLinked: boolean, registers: PageFigure | null, peak: PageFigure | null, isEstimate: boolean,
+/**
+ * Bytes stored and loaded, in local memory.
+ */
+spills: PageFigure | null, sharedSpills: PageFigure | null, stack: number | null, isUnbounded: boolean, instructions: number | null, calls: number | null, spikes: number | null, occupancy: PageOccupancy | null, samples: PageSamples | null, time: PageTime | null, };
 
-type Child = Node | string | number | false | null | undefined | Child[];
+type PageSamples = { count: number,
+/**
+ * Of all samples, from 0 to 1.
+ */
+share: PageFigure, topStall: PageTopStall | null, };
+
+type PageSeverity = "not judged" | "error" | "warning" | "waived";
+
+type PageSourceFile = { path: string, lines: Array<PageSourceLine>, };
+
+/**
+ * Its number, its text, and the start, end and kind of each highlight, counted in UTF-16 as a script does.
+ */
+type PageSourceLine = [number, string, Array<[number, number, string]>];
+
+type PageStalls = { samples: number,
+/**
+ * Of the kernel's samples.
+ */
+share: string,
+/**
+ * The commonest first. There is at least one.
+ */
+reasons: Array<PageReason>,
+/**
+ * What these samples wait for.
+ */
+waits: Array<PageNote>, };
+
+type PageTime = { total: PageFigure, mean: string, launches: string, };
+
+type PageTone = "call" | "spill" | "local" | "wait";
+
+type PageTopStall = { words: string, share: string, };
+
+type PageValue = { name: string,
+/**
+ * Whether the name has an identifier of the source in it.
+ */
+isNamed: boolean, isCallee: boolean, count: number, registers: string, def: PageJump | null,
+/**
+ * Why it is kept in registers.
+ */
+reason: string | null, lastUse: PageJump | null,
+/**
+ * Where it is live: the start and the end of each run of `points`.
+ */
+runs: Array<[number, number]>, };

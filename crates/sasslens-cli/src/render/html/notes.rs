@@ -1,0 +1,71 @@
+//! The notes under source lines, as the page's data. Their words are the listing's.
+
+use serde::Serialize;
+
+use crate::render::line_notes;
+use crate::render::words::{self, counted};
+use sasslens::frame_tree::{LineEvents, WaitEnd, WaitNote, wait_notes};
+use sasslens::listing::call_groups;
+use sasslens::model::{Figures, Function, Wait};
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(super) struct PageNote {
+    tone: PageTone,
+    text: String,
+    detail: Option<String>,
+    /// The instruction that it leads to.
+    index: Option<usize>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+enum PageTone {
+    Call,
+    Spill,
+    /// Any other access to local memory.
+    Local,
+    Wait,
+}
+
+impl PageNote {
+    fn new(tone: PageTone, text: String) -> Self {
+        Self { tone, text, detail: None, index: None }
+    }
+
+    fn of_wait(function: &Function, note: &WaitNote) -> Self {
+        Self { index: Some(note.other), ..Self::new(PageTone::Wait, line_notes::wait(function, note)) }
+    }
+}
+
+/// `events` and `figures` are those of the same instructions.
+pub(super) fn of_line(function: &Function, events: &LineEvents, figures: &Figures) -> Vec<PageNote> {
+    let mut notes = Vec::new();
+    let groups = call_groups(function, events.calls.iter().copied());
+    let (highest, others) = line_notes::highest_calls(function, &groups);
+    for group in highest {
+        notes.push(PageNote {
+            detail: line_notes::call_facts(function, group),
+            index: Some(group.highest(function).index),
+            ..PageNote::new(PageTone::Call, line_notes::call(function, group))
+        });
+    }
+    if others > 0 {
+        notes.push(PageNote::new(PageTone::Call, format!("{}, under Calls", counted(others, "other call"))));
+    }
+    for (kind, total) in figures.traffic() {
+        let tone = if kind.is_spill() { PageTone::Spill } else { PageTone::Local };
+        notes.push(PageNote::new(tone, words::traffic(kind, total)));
+    }
+    for wait in events.notable_waits(function).iter().take(line_notes::SHOWN) {
+        notes.push(PageNote::of_wait(function, wait));
+    }
+    notes
+}
+
+/// What the waiters of these waits most wait for, however small its share.
+pub(super) fn largest_waits(function: &Function, waits: &[Wait]) -> Vec<PageNote> {
+    let notes = wait_notes(function, waits, WaitEnd::Waiter);
+    notes.iter().take(line_notes::SHOWN).map(|note| PageNote::of_wait(function, note)).collect()
+}
