@@ -273,3 +273,29 @@ fn the_worst_spiller_has_its_code_though_others_have_more_registers() {
     let shown: Vec<&str> = shown.iter().map(|(name, _)| &**name).collect();
     assert_eq!(shown, [text(&worst("registers")["name"]), text(&worst("spills")["name"])]);
 }
+
+#[test]
+fn no_sources_leaves_out_the_names_of_values_spills_and_stack_contents() {
+    for input in ["testdata/memory.cubin", "testdata/mesh.cubin"] {
+        let words = |flags: &str| {
+            let mut words = std::collections::BTreeSet::new();
+            for (_, details) in Page::of(&format!("{input} {flags}")).details() {
+                for part in ["values", "spilled", "stack"].into_iter().flat_map(|key| list(&details[key])) {
+                    words.extend(text(&part["name"]).split([' ', '[']).map(str::to_owned));
+                }
+            }
+            words
+        };
+        let (with, without) = (words(""), words("--no-sources"));
+        let explained = ok(&format!("explain {input} --all --format json")).records();
+        let values = explained.iter().flat_map(|kernel| list(&kernel["values"]));
+        let variables =
+            values.filter(|value| value["relation"] == "variable" || value["relation"] == "element");
+        let names: Vec<&str> =
+            variables.filter_map(|value| value["name"].as_str()).filter(|name| name.len() > 2).collect();
+        assert!(!names.is_empty());
+        for name in names {
+            assert!(with.contains(name) && !without.contains(name), "{name}");
+        }
+    }
+}

@@ -1,6 +1,5 @@
 //! All the answers about one function.
 
-use super::values::forget_name;
 use super::{LiveValues, SourceTree};
 use crate::analysis::occupancy::{Chip, Demand};
 use crate::calls::{Explained, Grouping, explain_calls};
@@ -52,9 +51,15 @@ impl<'a> KernelDetails<'a> {
         mut disassembly: Option<Disassembly>,
     ) -> Self {
         let mut calls = explain_calls(function, sources, Grouping::Alike);
+        let mut values = LiveValues::new(function, sources, room);
         if !room.has_sources {
-            calls.iter_mut().flat_map(|call| &mut call.held).for_each(forget_name);
-            disassembly.iter_mut().for_each(Disassembly::hide_symbols);
+            values.forget_names();
+            for held in calls.iter_mut().flat_map(|call| &mut call.held) {
+                held.identity.forget_name();
+            }
+            if let Some(text) = &mut disassembly {
+                text.hide_symbols();
+            }
         }
         let peak_index = function.liveness.as_ref().map(|liveness| liveness.peak_index);
         let tree = |fold| SourceTree::new(function, fold, room.has_sources.then_some(sources));
@@ -63,7 +68,7 @@ impl<'a> KernelDetails<'a> {
             function,
             folded: tree(Fold::Libraries),
             unfolded: function.frames.is_folded.then(|| tree(Fold::Nothing)),
-            values: LiveValues::new(function, sources, room),
+            values,
             calls,
 
             allocation: peak_index.map_or(Vec::new(), |index| allocation(function, index)),

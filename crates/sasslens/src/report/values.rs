@@ -3,11 +3,10 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::kernel::Room;
-use crate::explain::{Value, Values};
+use crate::explain::{SpilledValue, StackContent, Value, Values, Why};
 use crate::model::Function;
 use crate::source::Sources;
 
@@ -18,13 +17,17 @@ const WHOLE_PAGE: usize = 40_000;
 const POINTS_OF_A_PAGE: usize = 10_000;
 const FEWEST_POINTS: usize = 100;
 const MOST_POINTS: usize = 1_000;
-const POINTS_PER_TASK: usize = 256;
 
+/// What a function keeps in registers and in local memory.
 pub struct LiveValues {
     /// The instructions whose values are known, sorted: all of a small function, and the high points of a large one.
     pub points: Vec<usize>,
     pub values: Vec<LiveValue>,
+    pub spills: Vec<SpilledValue>,
+    pub stack: Vec<StackContent>,
 }
+
+/// A value, which is stored once for all the points at which it is the same.
 
 pub struct LiveValue {
     /// Its next use is that from the first of its points.
@@ -35,28 +38,15 @@ pub struct LiveValue {
 
 impl LiveValues {
     pub(super) fn new(function: &Function, sources: &Sources, room: Room) -> Self {
-        let points = points(function, room.page_instructions);
-        let at_each = |chunk: &[usize]| {
-            let values = Values::new(function, sources);
-            chunk.iter().map(|&index| values.at(index)).collect::<Vec<_>>()
-        };
-        let at_points: Vec<Vec<Value>> = points.par_chunks(POINTS_PER_TASK).flat_map_iter(at_each).collect();
-
-        let (mut values, mut known) = (Vec::<LiveValue>::new(), FxHashMap::default());
-        for (point, live) in at_points.into_iter().enumerate() {
-            for mut value in live {
-                let key = (
-                    value.identity.clone(),
-                    value.why,
-                    value.count,
-                    value.registers,
-                    value.made,
-                    value.last_use,
-                );
-                let position = *known.entry((key, value.statement)).or_insert_with(|| {
-                    if !room.has_sources {
-                        forget_name(&mut value);
-                    }
+        let (analysis, points) = (Values::new(function, sources), points(function, room.page_instructions));
+        let (mut values, mut positions) = (Vec::<LiveValue>::new(), FxHashMap::default());
+        for (point, &index) in points.iter().enumerate() {
+            for value in analysis.at(index) {
+                let what = (value.identity.clone(), value.count, value.registers, value.statement);
+                let first_use = value.next_use.filter(|_| value.why == Some(Why::Early));
+                let around = value.through_loop.as_ref().map(|place| place.header);
+                let live_range = (value.why, value.made, first_use, value.last_use, around);
+                let position = *positions.entry((what, live_range)).or_insert_with(|| {
                     values.push(LiveValue { value, runs: Vec::new() });
                     values.len() - 1
                 });
@@ -66,13 +56,22 @@ impl LiveValues {
                 }
             }
         }
-        Self { points, values }
+        Self { points, values, spills: analysis.spills(), stack: analysis.stack() }
     }
-}
 
-/// A variable's name is source text.
-pub(super) fn forget_name(value: &mut Value) {
-    value.identity.forget_name();
+    /// A variable's name is source text.
+    pub(super) fn forget_names(&mut self) {
+        for live in &mut self.values {
+            live.value.identity.forget_name();
+        }
+        for spill in &mut self.spills {
+            spill.identity.forget_name();
+        }
+        for content in &mut self.stack {
+            content.name = None;
+            content.shared_with.clear();
+        }
+    }
 }
 
 /// The peak, the highest calls, and the highest instruction of each stretch: whatever stands out on a chart.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::frames::PageFrames;
 use super::instructions::PageInstructions;
 use super::stalls::PageStalls;
-use super::values::PageValue;
+use super::values::{PageMemory, PageValue};
 use crate::render::calls;
 use sasslens::calls::Explained;
 use sasslens::model::Function;
@@ -37,6 +37,9 @@ pub(super) struct PageDetails<'a> {
     /// The instructions whose values are known.
     points: &'a [usize],
     values: Vec<PageValue>,
+    /// The largest first, here and in the stack frame.
+    spilled: Vec<PageMemory>,
+    stack: Vec<PageMemory>,
     /// Of the whole function. Null without samples.
     stalls: Option<PageStalls>,
     /// What each stall reason means, by its name.
@@ -101,6 +104,13 @@ impl<'a> PageDetails<'a> {
             calls: kernel.calls.iter().map(|explained| PageCall::of(function, explained)).collect(),
             points: &kernel.values.points,
             values: kernel.values.values.iter().map(|live| PageValue::of(function, live)).collect(),
+            spilled: kernel.values.spills.iter().map(|spill| PageMemory::of_spill(function, spill)).collect(),
+            stack: kernel
+                .values
+                .stack
+                .iter()
+                .map(|content| PageMemory::of_stack(function, content))
+                .collect(),
             stalls: total.and_then(|total| PageStalls::of(function, total, &[])),
             meanings: reasons
                 .filter_map(|(reason, _)| Some((reason.name(), reason.explanation()?)))

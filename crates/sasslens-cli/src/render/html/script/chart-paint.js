@@ -212,7 +212,7 @@ export class ChartPainter {
    */
   #liveRange({ name, def, lastUse }) {
     const { frame } = this;
-    const ends = [def?.index, lastUse?.index, this.scene.focus.index].flatMap((end) => end ?? []);
+    const ends = [def, lastUse, this.scene.focus.index].flatMap((end) => end ?? []);
     const [left, right] = [Math.min(...ends), Math.max(...ends) + 1].map((index) =>
       clamp(frame.x(index), frame.left, frame.right),
     );

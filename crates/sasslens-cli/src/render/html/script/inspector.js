@@ -5,7 +5,7 @@ import { counted, highest, sum } from "./format.js";
 import { instructionText } from "./sass-pane.js";
 
 /** A longer list waits behind a button, so that it does not push the others out of sight. */
-const SHOWN = { values: 5, reasons: 4, stack: 4 };
+const SHOWN = { values: 5, reasons: 4, stack: 4, spilled: 3, frame: 3 };
 
 export class Inspector {
   element = h("aside", { className: "card inspector", ariaLabel: "The instruction in focus", tabIndex: -1 });
@@ -38,7 +38,9 @@ export class Inspector {
       ["Values in the registers", this.#values(index)],
       [this.#stallsTitle(), this.#stalls()],
       ["Where", this.#stack(index)],
-      ["Allocation", this.#allocation(index)],
+      ["Spilled values", this.#memory("spilled", details.spilled)],
+["Stack frame", this.#memory("frame", details.stack)],
+["Allocation", this.#allocation(index)],
       ["Stalls of the whole kernel", details.stalls && this.#reasons(details.stalls)],
       ["Full name", row.fullName !== row.name && h("code", "faint", row.fullName)],
     ];
@@ -130,13 +132,11 @@ export class Inspector {
    * @param {number} live
    */
   #value(value, live) {
-    const { name, isNamed, isCallee, count, registers, def, reason, lastUse } = value;
-    const facts = [
-      def && this.#jump(def.index, def.words),
-      reason,
-      lastUse && ["until ", this.#jump(lastUse.index, lastUse.words)],
-    ];
-    const separated = facts.filter(Boolean).map((fact, position) => [position > 0 && ", ", fact]);
+    const { name, isVariable, isCallee, count, registers, origin, def, reason, until, lastUse } = value;
+const linked = (/** @type {string | null} */ words, /** @type {number | null} */ index) =>
+  words && index !== null ? this.#jump(index, words) : words;
+const facts = [linked(origin, def), until ? reason : linked(reason, lastUse), linked(until, lastUse)];
+const separated = facts.filter(Boolean).map((fact, position) => [position > 0 && ", ", fact]);
     const item = h(
       "li",
       "",
@@ -145,16 +145,32 @@ export class Inspector {
         "div",
         "",
         h("code", { className: "registers faint", title: registers }, registers),
-        h("span", isNamed ? "variable" : "", name),
+        h("span", isVariable ? "variable" : "", name),
         h("p", "faint", separated),
       ),
     );
-    if (!lastUse) return item;
+    if (lastUse === null) return item;
     for (const type of ["pointerenter", "focusin"])
       item.addEventListener(type, () => this.#showLiveRange(value));
     for (const type of ["pointerleave", "focusout"])
       item.addEventListener(type, () => this.#showLiveRange(null));
     return item;
+  }
+
+  /**
+   * @param {"spilled" | "frame"} list
+   * @param {PageMemory[]} parts
+   */
+  #memory(list, parts) {
+    if (parts.length === 0) return null;
+    const total = sum(parts.map(({ bytes }) => bytes));
+    const size = (/** @type {number} */ bytes) => meter("call", [bytes, " B"], bytes / total);
+    return this.#list(
+      list,
+      parts,
+      ({ bytes, name, detail }) => h("li", "", size(bytes), h("div", "", name, detail && h("p", "faint", detail))),
+      (rest, more) => [size(sum(rest.map(({ bytes }) => bytes))), more(counted(rest.length, "other"))],
+    );
   }
 
   #stallsTitle() {

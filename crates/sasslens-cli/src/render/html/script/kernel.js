@@ -123,7 +123,7 @@ export class Kernel {
     const live = this.details.values.filter(({ runs }) =>
       runs.some(([start, end]) => start <= point && point < end),
     );
-    return live.sort((a, b) => b.count - a.count || Number(b.isNamed) - Number(a.isNamed));
+    return live.sort((a, b) => b.count - a.count || Number(b.isVariable) - Number(a.isVariable));
   }
 
   /** @param {number} index */
