@@ -1,13 +1,16 @@
 //! The frame tree, and the wait notes on its lines.
 
-use sasslens::frame_tree::{Awaited, Fold, FrameTree, WaitEnd, wait_notes};
+use sasslens::frame_tree::{Awaited, FrameTree, WaitEnd, wait_notes};
 use sasslens::model::{Function, Wait};
-use sasslens::program::{Detail, Options, Program};
+use sasslens::{Filter, Fold, Options, Session};
 
-use crate::common::testdata;
+use crate::common::{number, ok, testdata};
 
 fn functions(input: &str) -> Vec<Function> {
-    Program::open(&[testdata(input)], Options::default()).unwrap().map(Detail::FRAMES, |each| each).unwrap()
+    Session::open([testdata(input)], Options::default())
+        .unwrap()
+        .scan(&Filter::default(), |each| each)
+        .unwrap()
 }
 
 #[test]
@@ -58,4 +61,20 @@ fn a_wait_note_has_one_kind_of_producer_and_points_to_the_most_awaited() {
         notes(&[(loads[0], 1), (constant, 9)]),
         [(Awaited::Constant, constant, 9), (Awaited::Load, loads[0], 1)]
     );
+}
+
+#[test]
+fn a_separate_callees_samples_stand_under_its_calls_and_count_once_in_a_profile() {
+    let input = "testdata/recordings/linked.ncu-repz";
+    let total = |stalls: &serde_json::Value| stalls.as_object().unwrap().values().map(number).sum::<u64>();
+    let rows = ok(&format!("summary {input} --format json"));
+    for tree in ok(&format!("inlines {input} --format json")).records() {
+        let row = rows.record(tree["name"].as_str().unwrap());
+        assert_eq!(total(&tree["total"]["samples"]), number(&row["recorded"]["samples"]));
+    }
+    let kernels = rows.records().into_iter().filter(|row| row["kind"] == "kernel");
+    let launched: u64 = kernels.map(|row| number(&row["recorded"]["samples"])).sum();
+    let folded = ok(&format!("inlines {input} --format folded")).stdout;
+    let weights = folded.lines().map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap());
+    assert_eq!(weights.sum::<u64>(), launched);
 }

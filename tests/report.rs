@@ -6,7 +6,7 @@ use crate::common::{Run, command, list, number, ok, sasslens, testdata};
 use base64::prelude::*;
 use sasslens::explain::{self, Values};
 use sasslens::model::Function;
-use sasslens::program::{Detail, Options, Program};
+use sasslens::{Filter, Options, Session};
 use serde_json::Value;
 
 const CAPTURE: &str = "testdata/recordings/mesh.capture";
@@ -181,20 +181,20 @@ fn a_failed_run_keeps_the_old_page_and_an_input_is_never_replaced() {
 #[test]
 fn values_found_along_a_function_are_those_found_at_each_instruction_alone() {
     let inputs = ["mesh.cubin", "calls.cubin", "causes.cubin", "producers/triton.cubin"].map(testdata);
-    let program = Program::open(&inputs, Options::default()).unwrap();
+    let session = Session::open(&inputs, Options::default()).unwrap();
     let compare = |function: Function| {
         let told = |values: Vec<explain::Value>| format!("{values:?}");
         let alone: Vec<String> = (0..function.instructions.len())
-            .map(|index| told(Values::new(&function, &program.sources).at(index)))
+            .map(|index| told(Values::new(&function, session.sources()).at(index)))
             .collect();
         for stride in [1, 7, 40] {
-            let along = Values::new(&function, &program.sources);
+            let along = Values::new(&function, session.sources());
             for (index, expected) in alone.iter().enumerate().step_by(stride) {
                 assert_eq!(&told(along.at(index)), expected, "{} at {index}", function.label);
             }
         }
     };
-    program.map(Detail::FRAMES, compare).unwrap();
+    session.scan(&Filter::default(), compare).unwrap();
 }
 
 #[test]
@@ -276,26 +276,24 @@ fn the_worst_spiller_has_its_code_though_others_have_more_registers() {
 
 #[test]
 fn no_sources_leaves_out_the_names_of_values_spills_and_stack_contents() {
-    for input in ["testdata/memory.cubin", "testdata/mesh.cubin"] {
-        let words = |flags: &str| {
-            let mut words = std::collections::BTreeSet::new();
-            for (_, details) in Page::of(&format!("{input} {flags}")).details() {
-                for part in ["values", "spilled", "stack"].into_iter().flat_map(|key| list(&details[key])) {
-                    words.extend(text(&part["name"]).split([' ', '[']).map(str::to_owned));
-                }
+    let input = "testdata/memory.cubin testdata/mesh.cubin";
+    let words = |flags: &str| {
+        let mut words = std::collections::BTreeSet::new();
+        for (_, details) in Page::of(&format!("{input} {flags}")).details() {
+            for part in ["values", "spilled", "stack"].into_iter().flat_map(|key| list(&details[key])) {
+                words.extend(text(&part["name"]).split([' ', '[']).map(str::to_owned));
             }
-            words
-        };
-        let (with, without) = (words(""), words("--no-sources"));
-        let explained = ok(&format!("explain {input} --all --format json")).records();
-        let values = explained.iter().flat_map(|kernel| list(&kernel["values"]));
-        let variables =
-            values.filter(|value| value["relation"] == "variable" || value["relation"] == "element");
-        let names: Vec<&str> =
-            variables.filter_map(|value| value["name"].as_str()).filter(|name| name.len() > 2).collect();
-        assert!(!names.is_empty());
-        for name in names {
-            assert!(with.contains(name) && !without.contains(name), "{name}");
         }
+        words
+    };
+    let (with, without) = (words(""), words("--no-sources"));
+    let explained = ok(&format!("explain {input} --all --format json")).records();
+    let values = explained.iter().flat_map(|kernel| list(&kernel["values"]));
+    let variables = values.filter(|value| value["relation"] == "variable" || value["relation"] == "element");
+    let names: Vec<&str> =
+        variables.filter_map(|value| value["name"].as_str()).filter(|name| name.len() > 2).collect();
+    assert!(!names.is_empty());
+    for name in names {
+        assert!(with.contains(name) && !without.contains(name), "{name}");
     }
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use crate::render::{self, csv, json, profile};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use sasslens::Error;
+use rustc_hash::FxHashSet;
 use sasslens::inlining::{self, Metric, Node, Pruning};
-use sasslens::program::{Detail, Program};
+use sasslens::{Error, Filter, Session};
 use strum::VariantNames;
 
 use super::output::Output;
@@ -58,13 +58,9 @@ enum Format {
 pub fn run(args: &Args) -> Result<(), Error> {
     args.output.spare(&args.inputs)?;
     refuse_conflicts(args)?;
-    args.selection.with_program(&args.inputs, |program| {
+    args.selection.with_session(&args.inputs, |session, filter| {
         let depth = args.depth.unwrap_or(if args.bottom_up { 1 } else { usize::MAX });
-        let mut roots = trees(args, program, depth)?;
-        let samples = roots
-            .iter()
-            .map(|root| if args.bottom_up { &root.own } else { &root.total }.stalls.total())
-            .fold(0, u64::saturating_add);
+        let (mut roots, samples) = trees(args, session, filter, depth)?;
         let metric = args.sort.unwrap_or(if samples > 0 { Metric::Samples } else { Metric::Instructions });
         if metric == Metric::Samples && samples == 0 {
             return Err(Error::new("there are no samples to sort by; `sasslens record` takes some"));
@@ -86,13 +82,31 @@ pub fn run(args: &Args) -> Result<(), Error> {
     })
 }
 
-fn trees(args: &Args, program: &Program, depth: usize) -> Result<Vec<Node>, Error> {
-    let tree = |function| inlining::top_down(&function, args.loops.then_some(&program.sources));
-    if !args.bottom_up {
-        return program.map(Detail::FRAMES, tree);
+/// The trees, and how many samples they have together.
+fn trees(args: &Args, session: &Session, filter: &Filter, depth: usize) -> Result<(Vec<Node>, u64), Error> {
+    let mut selected = FxHashSet::default();
+    if !session.recordings().is_empty() {
+        selected.extend(
+            session.headings(filter)?.iter().map(|heading| (heading.id.cubin, heading.name.symbol.clone())),
+        );
     }
-    let inverted = program.map(Detail::FRAMES, |function| inlining::invert(&tree(function), depth))?;
-    Ok(inlining::merge_kernels(inverted.into_iter().flatten()))
+    let is_summed = args.bottom_up || matches!(args.format, Format::Folded | Format::Pprof);
+    let per_function = session.scan(filter, |function| {
+        let mut root = inlining::top_down(&function, args.loops.then(|| session.sources()));
+        let mut samples = 0;
+        if function.samples.is_some() {
+            let mut once = root.clone();
+            once.drop_repeated_samples(&|symbol| selected.contains(&(function.id.cubin, symbol.to_owned())));
+            samples = once.total.stalls.total();
+            if is_summed {
+                root = once;
+            }
+        }
+        (if args.bottom_up { inlining::invert(&root, depth) } else { vec![root] }, samples)
+    })?;
+    let samples = per_function.iter().map(|(_, samples)| *samples).fold(0, u64::saturating_add);
+    let nodes = per_function.into_iter().flat_map(|(nodes, _)| nodes);
+    Ok((if args.bottom_up { inlining::merge_kernels(nodes) } else { nodes.collect() }, samples))
 }
 
 fn refuse_conflicts(args: &Args) -> Result<(), Error> {

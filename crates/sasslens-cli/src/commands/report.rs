@@ -53,10 +53,13 @@ pub fn run(args: &Args) -> Result<(), Error> {
         let audit = criteria.as_ref().map(|criteria| criteria.audit().check(program)).transpose()?;
         let choice = args.details.map_or(Choice::Usual, Choice::First);
         let settings = Settings { choice, has_sources: !args.no_sources };
-        let report = Report::new(program, settings, audit.as_ref(), html::store)?;
+        let session = program.session;
+        let summaries =
+            session.scan(&program.filter, |function| sasslens::summary::Summary::of(&function))?;
+        let report = Report::new(session, summaries, settings, audit.as_ref(), html::store)?;
         let options = &options_to_repeat();
         let document =
-            Document { inputs: &args.inputs, options, program, report: &report, audit: audit.as_ref() };
+            Document { inputs: &args.inputs, options, session, report: &report, audit: audit.as_ref() };
         args.output.write(|out| document.write(out))
     })
 }

@@ -54,9 +54,12 @@ pub fn listing(page: &mut Page, view: &ListingView) {
         writer.figures(&body.total, false, Line::default(), text);
         body.rows.values().for_each(|row| writer.details(row, 0));
     }
-    if listing.unplaced.figures.instructions > 0 {
-        let text =
-            format!("({} with no line)", counted(listing.unplaced.figures.instructions, "instruction"));
+    let unplaced = &listing.unplaced.figures;
+    if unplaced.instructions > 0 || !unplaced.stalls.is_empty() {
+        let text = match unplaced.instructions {
+            0 => "(samples at no known instruction)".into(),
+            count => format!("({} with no line)", counted(count, "instruction")),
+        };
         writer.figures(&listing.unplaced.figures, false, Line::default(), Line::styled(text, style::FAINT));
         writer.details(&listing.unplaced, 0);
     }
@@ -235,7 +238,8 @@ fn title(body: &Body) -> Line {
         _ => format!(", inlined at {}", sites.join(", ")),
     };
     let missing = if body.source.is_none() { " (source not found)" } else { "" };
-    let file = Line::styled(body.file.name(), style::PLACE).with(missing, style::NOTABLE);
+    let guessed = body.source.as_ref().and_then(|source| source.guessed_path.as_deref());
+    let file = Line::styled(guessed.unwrap_or(body.file.name()), style::PLACE).with(missing, style::NOTABLE);
     file.then("  ").with(&body.name.short, style::STRONG).then(from)
 }
 

@@ -5,14 +5,15 @@ use std::cmp::Reverse;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::{CopyId, CopyLine, Fold, FrameTree, FunctionCopy, LineId, Tally};
+use super::{CopyId, CopyLine, FrameTree, FunctionCopy, LineId, Tally};
+use crate::Fold;
 use crate::analysis::def_use::{Access, DefUse};
 use crate::model::{FrameId, Frames, Function, Name};
 
 pub(super) fn tree(function: &Function, fold: Fold) -> FrameTree<'_> {
     let frames: &Frames = match fold {
         Fold::Libraries => &function.frames,
-        Fold::Nothing => &function.frames,
+        Fold::Nothing | Fold::AsRecorded => &function.unfolded_frames,
     };
     let mut builder = Builder {
         tree: FrameTree {
@@ -105,6 +106,9 @@ impl Builder<'_> {
             if let Some(samples) = &function.samples {
                 total.stalls.merge(&samples.in_callees[position]);
             }
+        }
+        if let Some(samples) = &function.samples {
+            self.tree.unplaced[0].own.stalls.merge(&samples.unplaced);
         }
         for tally in &mut self.tree.unplaced {
             tally.total.merge(&tally.own);

@@ -23,6 +23,7 @@ use std::sync::Arc;
 
 use index_vec::IndexVec;
 
+use crate::Fold;
 use crate::model::{Figures, Frame, FrameId, Frames, Function, Location, Name, SourceFile};
 pub use events::{LineEvents, Reach};
 pub use waits::{Awaited, WaitEnd, WaitNote, wait_notes};
@@ -35,14 +36,6 @@ index_vec::define_index_type! {
 index_vec::define_index_type! {
     /// Identifies a [`CopyLine`] within its tree.
     pub struct LineId = u32;
-}
-
-/// Which frames count for the user's nearest line, and have no nodes of their own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fold {
-    /// Those of library code, unless the function was read with libraries unfolded.
-    Libraries,
-    Nothing,
 }
 
 /// See the [module](self).
@@ -97,6 +90,7 @@ pub struct Tally {
 }
 
 impl<'a> FrameTree<'a> {
+    /// A function that was read with [`Fold::Nothing`] has no folded frames, whatever `fold` says.
     pub fn of(function: &'a Function, fold: Fold) -> Self {
         build::tree(function, fold)
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::model::{Arch, CubinId, Figures, Location, Name};
+use crate::model::{Arch, CubinId, Figures, Location, Name, Stalls};
 pub use bottom_up::{invert, merge_kernels};
 pub use top_down::{ListedNode, TopDown, top_down};
 
@@ -26,6 +26,8 @@ pub struct Node {
     pub at: Option<Location>,
     /// The distinct call stacks that it stands for. The line table cannot tell unrolled copies apart.
     pub copies: u32,
+    /// Whether its samples were taken in a separately compiled function, which has them in its own tree as well.
+    pub is_separate: bool,
     pub own: Figures,
     /// With everything inlined into it and called from it.
     pub total: Figures,
@@ -92,6 +94,7 @@ impl Node {
             site,
             at: None,
             copies: 0,
+            is_separate: false,
             own,
             total,
             children: Vec::new(),
@@ -100,6 +103,19 @@ impl Node {
 
     pub fn title(&self) -> &str {
         if self.kind == NodeKind::Root { &self.name.qualified } else { &self.name.short }
+    }
+
+    /// Takes away the samples of the separately compiled callees that `has_own_tree` picks by their symbols, so that a
+    /// sum over all trees counts each sample once.
+    pub fn drop_repeated_samples(&mut self, has_own_tree: &impl Fn(&str) -> bool) {
+        if self.is_separate && has_own_tree(&self.name.symbol) {
+            self.own.stalls = Stalls::default();
+        }
+        self.total.stalls = self.own.stalls.clone();
+        for child in &mut self.children {
+            child.drop_repeated_samples(has_own_tree);
+            self.total.stalls.merge(&child.total.stalls);
+        }
     }
 
     /// Calls `visit` for each node, parents first, with the path from the root to it.

@@ -10,7 +10,8 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Node, NodeKind};
-use crate::frame_tree::{CopyId, Fold, FrameTree, LineId};
+use crate::Fold;
+use crate::frame_tree::{CopyId, FrameTree, LineId};
 use crate::limits;
 use crate::model::{Figures, Function, Location, Name, Stalls};
 use crate::source::{ScopeKind, Sources};
@@ -155,6 +156,10 @@ fn routines_of(tree: &FrameTree) -> Vec<RoutineParts> {
 impl<'a> Builder<'a> {
     /// Breadth first from the function itself. A routine that no call is known to reach hangs under the root.
     fn add_routines(&mut self) {
+        if self.routines.is_empty() {
+            // The recording has samples of this kernel, but not its code.
+            self.node(0).own = self.tree.unplaced[0].own.clone();
+        }
         for (routine, code) in self.tree.function.routines.iter().enumerate() {
             if !self.routines[routine].has_node {
                 let node = if routine == 0 { 0 } else { self.child(0, &code.name, NodeKind::Called, None) };
@@ -251,9 +256,34 @@ impl<'a> Builder<'a> {
                 self.place_later(Pending { routine, node, peak });
             }
         }
+        if let Some(node) = first_callee.filter(|_| call.routines().next().is_none()) {
+            self.add_separate_samples(position, node);
+        }
         let own = &mut self.node(first_callee.unwrap_or(parent)).own;
         own.at_peak += tree.callee_at_peak(position);
         own.holds += tree.callee_at_peak(position);
+    }
+
+    /// A separately compiled callee has no instructions here, but the call has its part of that function's samples.
+    fn add_separate_samples(&mut self, position: usize, mut node: usize) {
+        let function = self.tree.function;
+        let call = &function.calls[position];
+        let Some(stalls) = function.samples.as_ref().map(|samples| &samples.in_callees[position]) else {
+            return;
+        };
+        if stalls.is_empty() {
+            return;
+        }
+        if call.callees.len() > 1 {
+            // A sample does not say which of the candidates was called.
+            let name =
+                Name::plain(&call.callees[0].name.symbol, &crate::wording::callees(call).unwrap_or_default());
+            let ListedNode { parent, node: first, .. } = &self.result.nodes[node];
+            node = self.child(parent.unwrap_or(0), &Arc::new(name), NodeKind::Called, first.site.clone());
+            self.result.nodes[node].call.get_or_insert(call.index);
+        }
+        self.node(node).is_separate = true;
+        self.node(node).own.stalls.merge(stalls);
     }
 
     /// Adds the loops around a line, within its own function or lambda, and returns the innermost.

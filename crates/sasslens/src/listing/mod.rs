@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use index_vec::IndexVec;
 
-use crate::frame_tree::{CopyId, Fold, FrameTree, LineEvents, LineId, Tally, WaitNote};
+use crate::Fold;
+use crate::frame_tree::{CopyId, FrameTree, LineEvents, LineId, Tally, WaitNote};
 use crate::model::{Figures, Function, Location, Name, SourceFile};
 use crate::source::{ScopeKind, Source, Sources};
 pub use calls::{CallGroup, call_groups};

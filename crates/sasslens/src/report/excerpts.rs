@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::SourceTree;
+use super::KernelDetails;
 use crate::source::Source;
 
 /// Every source file of the functions that have their code on a page, by its recorded path.
@@ -19,14 +19,18 @@ pub struct Excerpt {
 }
 
 impl Excerpts {
-    pub(super) fn add(&mut self, shown: &SourceTree) {
-        for (copy, text) in shown.tree.copies.iter().zip(&shown.texts) {
-            self.add_lines(
-                copy.file.path.clone(),
-                text.source.clone(),
-                text.extent.iter().cloned().flatten(),
-            );
+    pub(super) fn of(kernel: &KernelDetails) -> Self {
+        let mut excerpts = Self::default();
+        for shown in kernel.unfolded.iter().chain([&kernel.folded]) {
+            for (copy, text) in shown.tree.copies.iter().zip(&shown.texts) {
+                excerpts.add_lines(
+                    copy.file.path.clone(),
+                    text.source.clone(),
+                    text.extent.iter().cloned().flatten(),
+                );
+            }
         }
+        excerpts
     }
 
     pub(super) fn merge(&mut self, other: Self) {

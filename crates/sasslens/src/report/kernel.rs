@@ -1,11 +1,11 @@
 //! All the answers about one function.
 
 use super::{LiveValues, SourceTree};
+use crate::Fold;
 use crate::analysis::occupancy::{Chip, Demand};
 use crate::calls::{Explained, Grouping, explain_calls};
 use crate::disassembly::Disassembly;
 use crate::explain::{Share, allocation};
-use crate::frame_tree::Fold;
 use crate::model::{Function, OccupancyStep};
 use crate::source::Sources;
 
@@ -67,7 +67,7 @@ impl<'a> KernelDetails<'a> {
             has_sources: room.has_sources,
             function,
             folded: tree(Fold::Libraries),
-            unfolded: function.frames.is_folded.then(|| tree(Fold::Nothing)),
+            unfolded: has_folded_code(function).then(|| tree(Fold::Nothing)),
             values,
             calls,
 
@@ -78,6 +78,10 @@ impl<'a> KernelDetails<'a> {
     }
 }
 
+fn has_folded_code(function: &Function) -> bool {
+    function.frames.is_folded && function.unfolded_frames.all.iter().any(|frame| frame.is_library)
+}
+
 fn steps(function: &Function) -> Option<Vec<OccupancyStep>> {
     let occupancy = function.occupancy?;
     let demand = Demand {
@@ -86,5 +90,5 @@ fn steps(function: &Function) -> Option<Vec<OccupancyStep>> {
         shared_bytes: occupancy.shared_bytes,
         barriers: function.resources.barriers,
     };
-    Some(Chip::of(function.arch())?.steps(demand).collect())
+    Some(Chip::for_kernel(occupancy.chip, &function.resources)?.steps(demand).collect())
 }

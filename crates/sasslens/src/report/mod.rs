@@ -7,18 +7,23 @@ mod sass_text;
 mod source_tree;
 mod values;
 
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::Session;
 use crate::audit;
 use crate::error::Result;
-use crate::model::Function;
-use crate::program::{Candidate, Detail, Program};
+use crate::model::{Function, FunctionId};
 use crate::summary::Summary;
 pub use choice::{Choice, USUAL_FUNCTIONS, USUAL_INSTRUCTIONS};
 pub use excerpts::{Excerpt, Excerpts};
 pub use kernel::KernelDetails;
 use kernel::Room;
+use sass_text::SassText;
 pub use source_tree::{CopyText, SourceTree};
 pub use values::{LiveValue, LiveValues};
 
+/// What a page is to hold.
 #[derive(Clone, Copy)]
 pub struct Settings {
     pub choice: Choice,
@@ -31,59 +36,61 @@ pub struct Report<T> {
     pub settings: Settings,
     /// The worst first.
     pub summaries: Vec<Summary>,
-    /// For each summary. `None` for a function that was left out to keep the page small.
-    pub details: Vec<Option<T>>,
+    /// A function that was left out to keep the page small has none.
+    pub details: FxHashMap<FunctionId, T>,
     pub excerpts: Excerpts,
 }
 
 impl<T: Send> Report<T> {
-    /// Functions that the audit finds fault with get their details first. `store` is given one function at a time, so
-    /// that a whole library is never held in analysed form.
+    /// Chooses among functions that were summarised in one pass over the session, and reads the chosen again.
+    ///
+    /// Functions that the audit finds fault with are chosen first. `store` is given one function at a time, so that a
+    /// whole library is never held in analysed form.
     pub fn new(
-        program: &Program,
+        session: &Session,
+        mut summaries: Vec<Summary>,
         settings: Settings,
         audit: Option<&audit::Report>,
         store: impl Fn(&KernelDetails) -> T + Sync,
     ) -> Result<Self> {
-        let candidates = program.candidates()?;
-        let summaries = program.map(Detail::FIGURES, |function| Summary::of(&function))?;
-        let mut ranked: Vec<(usize, Summary)> = summaries.into_iter().enumerate().collect();
-        ranked.sort_by_cached_key(|(_, summary)| summary.rank());
-        let (positions, summaries): (Vec<usize>, Vec<Summary>) = ranked.into_iter().unzip();
-
-        let mut levels = rustc_hash::FxHashMap::default();
-        for finding in audit.iter().flat_map(|audit| &audit.findings) {
-            for affected in &finding.kernels {
-                levels
-                    .entry((affected.kernel.symbol.as_deref(), affected.kernel.arch))
-                    .or_insert(finding.level);
-            }
-        }
-        let mut chosen =
+        summaries.sort_by_cached_key(Summary::rank);
+        let levels = gravest_levels(audit);
+        let chosen =
             settings.choice.among(&summaries, |row| levels.get(&(Some(&*row.symbol), row.arch)).copied());
-        let disassembled = sass_text::SassText::for_functions(chosen.iter().map(|&row| &summaries[row]));
-        let page_instructions = chosen.iter().map(|&row| summaries[row].instruction_count).sum();
+        let chosen: Vec<&Summary> = chosen.into_iter().map(|row| &summaries[row]).collect();
+        let sass_text = SassText::for_functions(chosen.iter().copied());
+        let page_instructions = chosen.iter().map(|row| row.instruction_count).sum();
+        let room = Room { has_sources: settings.has_sources, page_instructions };
         let detail = |function: Function| {
-            let room = Room { has_sources: settings.has_sources, page_instructions };
-            let kernel = KernelDetails::new(&function, &program.sources, room, disassembled.of(&function));
-            let mut excerpts = Excerpts::default();
-            excerpts.add(&kernel.folded);
-            if let Some(unfolded) = &kernel.unfolded {
-                excerpts.add(unfolded);
-            }
-            (store(&kernel), excerpts)
+            let kernel = KernelDetails::new(&function, session.sources(), room, sass_text.of(&function));
+            (function.id, store(&kernel), Excerpts::of(&kernel))
         };
-        chosen.sort_by_key(|&row| positions[row]);
-        let wanted: Vec<&Candidate> = chosen.iter().map(|&row| &candidates[positions[row]]).collect();
-        let detailed =
-            if wanted.is_empty() { Vec::new() } else { program.map_only(&wanted, Detail::ALL, detail)? };
 
-        let details = summaries.iter().map(|_| None).collect();
-        let mut report = Self { settings, summaries, details, excerpts: Excerpts::default() };
-        for (row, (details, excerpts)) in chosen.into_iter().zip(detailed) {
-            report.details[row] = Some(details);
-            report.excerpts.merge(excerpts);
+        let mut ids: Vec<FunctionId> = chosen.iter().map(|row| row.id).collect();
+        ids.sort();
+        let by_cubin = ids.par_chunk_by(|one, next| one.cubin == next.cubin);
+        let detailed: Vec<_> = by_cubin.map(|ids| session.scan_only(ids, detail)).collect::<Result<_>>()?;
+        let (mut details, mut excerpts) = (FxHashMap::default(), Excerpts::default());
+        for (id, stored, shown) in detailed.into_iter().flatten() {
+            details.insert(id, stored);
+            excerpts.merge(shown);
         }
-        Ok(report)
+        Ok(Self { settings, summaries, details, excerpts })
     }
+}
+
+/// The level of each function's gravest finding.
+fn gravest_levels(
+    audit: Option<&audit::Report>,
+) -> FxHashMap<(Option<&str>, crate::model::Arch), audit::Level> {
+    let mut levels = FxHashMap::default();
+    for finding in audit.iter().flat_map(|audit| &audit.findings) {
+        for affected in &finding.kernels {
+            let level = levels
+                .entry((affected.kernel.symbol.as_deref(), affected.kernel.arch))
+                .or_insert(finding.level);
+            *level = finding.level.max(*level);
+        }
+    }
+    levels
 }

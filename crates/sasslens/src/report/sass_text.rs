@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use crate::disassembly::Disassembly;
-use crate::model::Function;
+use crate::model::{CubinId, Function};
 use crate::summary::Summary;
 
 /// nvdisasm takes half a second to start.
@@ -12,8 +12,7 @@ const MOST_CUBINS: usize = 24;
 /// nvdisasm reads the whole cubin even for one function, in some forty times its size of memory.
 const LARGEST_CUBIN: usize = 16 << 20;
 
-/// By the hash of the cubin.
-pub(super) struct SassText<'a>(BTreeMap<&'a str, CubinText<'a>>);
+pub(super) struct SassText<'a>(BTreeMap<CubinId, CubinText<'a>>);
 
 #[derive(Default)]
 struct CubinText<'a> {
@@ -24,17 +23,17 @@ struct CubinText<'a> {
 impl<'a> SassText<'a> {
     /// The cubins of the first functions get their text.
     pub fn for_functions(chosen: impl Iterator<Item = &'a Summary>) -> Self {
-        let mut cubins = BTreeMap::<&str, CubinText>::new();
+        let mut cubins = BTreeMap::<CubinId, CubinText>::new();
         for row in chosen {
-            if cubins.len() < MOST_CUBINS || cubins.contains_key(&*row.cubin) {
-                cubins.entry(&row.cubin).or_default().symbols.insert(&row.symbol);
+            if cubins.len() < MOST_CUBINS || cubins.contains_key(&row.id.cubin) {
+                cubins.entry(row.id.cubin).or_default().symbols.insert(&row.symbol);
             }
         }
         Self(cubins)
     }
 
     pub fn of(&self, function: &Function) -> Option<Disassembly> {
-        let (cubin, bytes) = (self.0.get(&*function.module.id.to_string())?, &function.module.bytes);
+        let (cubin, bytes) = (self.0.get(&function.id.cubin)?, &function.module.bytes);
         if bytes.len() > LARGEST_CUBIN {
             return None;
         }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use index_vec::IndexVec;
 
-use crate::frame_tree::{CopyId, Fold, FrameTree};
+use crate::Fold;
+use crate::frame_tree::{CopyId, FrameTree};
 use crate::inlining::TopDown;
 use crate::model::Function;
 use crate::source::{ScopeKind, Source, Sources};

@@ -35,6 +35,8 @@ struct PageBody<'a> {
     name: &'a str,
     file: &'a str,
     path: &'a str,
+    /// The file that is shown in its place, if that is a guess.
+    guessed_path: Option<&'a str>,
     /// The line that it was inlined at.
     site: Option<usize>,
     is_library: bool,
@@ -121,6 +123,7 @@ fn bodies<'a>(shown: &'a SourceTree, has_sources: bool) -> Vec<PageBody<'a>> {
         name: &copy.name.short,
         file: copy.file.name(),
         path: if has_sources { &copy.file.path } else { copy.file.name() },
+        guessed_path: text.source.as_ref().and_then(|source| source.guessed_path.as_deref()),
         site: copy.site.map(LineId::index),
         is_library: copy.is_library,
         is_launcher: shown.tree.is_launcher(copy),

@@ -24,8 +24,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use redact::Redactor;
+use sasslens::Session;
 use sasslens::audit;
-use sasslens::program::Program;
 use sasslens::report::{KernelDetails, Report};
 
 /// A function's details, compressed. The page unpacks them when they are first shown.
@@ -48,7 +48,7 @@ pub struct Document<'a> {
     pub inputs: &'a [PathBuf],
     /// The options that a page of one kernel must be made with to agree with this one, as they are typed.
     pub options: &'a [String],
-    pub program: &'a Program,
+    pub session: &'a Session,
     pub report: &'a Report<Stored>,
     pub audit: Option<&'a audit::Report>,
 }
@@ -68,8 +68,10 @@ impl Document<'_> {
             |id: &str, text: &str| writeln!(out, r#"<script type="text/plain" id="{id}">{text}</script>"#);
         data("overview", &self.packed_overview()?)?;
         data("sources", &embed::readable(&sources::files(&self.report.excerpts)))?;
-        for (row, details) in self.report.details.iter().enumerate() {
-            details.iter().try_for_each(|details| data(&format!("details-{row}"), &details.packed))?;
+        for (row, summary) in self.report.summaries.iter().enumerate() {
+            if let Some(details) = self.report.details.get(&summary.id) {
+                data(&format!("details-{row}"), &details.packed)?;
+            }
         }
         writeln!(out, r#"<script type="module">{script}</script>"#)?;
         writeln!(out, "</body>\n</html>")

@@ -26,6 +26,8 @@ pub(super) struct PageOverview<'a> {
     /// What the marks in the rows mean.
     legend: Vec<String>,
     warnings: Vec<String>,
+    /// What is worth knowing about the input, and no reason for doubt.
+    remarks: Vec<String>,
     omissions: Vec<String>,
     /// The devices, and what their times mean.
     recording: BTreeSet<String>,
@@ -36,20 +38,28 @@ impl<'a> PageOverview<'a> {
     pub fn of(document: &Document<'a>) -> Self {
         let (report, summaries) = (document.report, &document.report.summaries);
         let mut recording = BTreeSet::new();
-        for recorded in &document.program.recordings {
+        for recorded in document.session.recordings() {
             recording.extend(recorded.recording.devices.iter().map(timings::device));
             recording.insert(format!("times run {}", recorded.recording.recorder.timed_interval()));
         }
+        let (remarks, warnings) =
+            document.session.diagnostics().into_iter().partition(|each| each.problem.is_note());
+        let words_of = |all: Vec<_>| all.iter().map(crate::render::diagnostic).collect();
         let mut notes = summary::notes(summaries, summaries).into_iter();
         Self {
             version: env!("CARGO_PKG_VERSION"),
             inputs: document.inputs.iter().map(|input| input.display().to_string()).collect(),
             options: document.options,
             has_sources: report.settings.has_sources,
-            rows: rows(summaries, |row| report.details[row].is_some(), document.program.lost_samples()),
+            rows: rows(
+                summaries,
+                |row| report.details.contains_key(&row.id),
+                document.session.lost_samples(),
+            ),
             totals: notes.next().unwrap_or_default(),
             legend: notes.collect(),
-            warnings: document.program.warnings(),
+            warnings: words_of(warnings),
+            remarks: words_of(remarks),
             omissions: omissions(report),
             recording,
             audit: document.audit.map(|audit| PageAudit::of(audit, summaries, report.settings.has_sources)),
@@ -58,7 +68,7 @@ impl<'a> PageOverview<'a> {
 }
 
 fn omissions(report: &Report<Stored>) -> Vec<String> {
-    let count = |test: fn(&Stored) -> bool| report.details.iter().flatten().filter(|each| test(each)).count();
+    let count = |test: fn(&Stored) -> bool| report.details.values().filter(|each| test(each)).count();
     let about =
         |count: usize, text: String| (count > 0).then(|| format!("{}: {text}", counted(count, "function")));
     let limit = match report.settings.choice {
@@ -69,7 +79,7 @@ fn omissions(report: &Report<Stored>) -> Vec<String> {
     };
     let omissions = [
         about(
-            report.details.len() - count(|_| true),
+            report.summaries.len() - report.details.len(),
             format!("figures only, with no code, since {limit}; -k picks others, and --details N shows more"),
         ),
         about(

@@ -85,13 +85,14 @@ struct PageTime {
 /// `lost_samples` are those that the recordings place in no function. They count towards the whole.
 pub(super) fn rows<'a>(
     summaries: &'a [Summary],
-    has_details: impl Fn(usize) -> bool,
+    has_details: impl Fn(&Summary) -> bool,
     lost_samples: u64,
 ) -> Vec<PageRow<'a>> {
-    let all_samples = summaries.iter().filter_map(Summary::samples).fold(lost_samples, u64::saturating_add);
+    let all_samples =
+        summaries.iter().filter_map(Summary::own_samples).fold(lost_samples, u64::saturating_add);
     let mut namesakes = FxHashMap::<_, usize>::default();
     for summary in summaries {
-        *namesakes.entry((&summary.name, &summary.cubin)).or_default() += 1;
+        *namesakes.entry((&summary.name, summary.id.cubin)).or_default() += 1;
     }
     let mut rows = Vec::new();
     for (summary, name) in summaries.iter().zip(names::apart(summaries)) {
@@ -103,13 +104,13 @@ pub(super) fn rows<'a>(
         rows.push(PageRow {
             name,
             full_name: &summary.name,
-            is_name_shared: namesakes[&(&summary.name, &summary.cubin)] > 1,
+            is_name_shared: namesakes[&(&summary.name, summary.id.cubin)] > 1,
             symbol: &summary.symbol,
             is_kernel: summary.kind == FunctionKind::Kernel,
             arch: summary.arch.to_string(),
             file: &summary.file,
             cubin: summary.cubin.chars().take(CUBIN_DIGITS).collect(),
-            has_details: has_details(rows.len()),
+            has_details: has_details(summary),
             is_linked: summary.linked,
             registers: summary.registers.map(|count| PageFigure::new(count, format!("{count}{linking}"))),
             peak: summary.peak_live.map(|count| PageFigure::new(count, format!("{estimate}{count}"))),

@@ -39,8 +39,8 @@ export class Inspector {
       [this.#stallsTitle(), this.#stalls()],
       ["Where", this.#stack(index)],
       ["Spilled values", this.#memory("spilled", details.spilled)],
-["Stack frame", this.#memory("frame", details.stack)],
-["Allocation", this.#allocation(index)],
+      ["Stack frame", this.#memory("frame", details.stack)],
+      ["Allocation", this.#allocation(index)],
       ["Stalls of the whole kernel", details.stalls && this.#reasons(details.stalls)],
       ["Full name", row.fullName !== row.name && h("code", "faint", row.fullName)],
     ];
@@ -133,10 +133,10 @@ export class Inspector {
    */
   #value(value, live) {
     const { name, isVariable, isCallee, count, registers, origin, def, reason, until, lastUse } = value;
-const linked = (/** @type {string | null} */ words, /** @type {number | null} */ index) =>
-  words && index !== null ? this.#jump(index, words) : words;
-const facts = [linked(origin, def), until ? reason : linked(reason, lastUse), linked(until, lastUse)];
-const separated = facts.filter(Boolean).map((fact, position) => [position > 0 && ", ", fact]);
+    const linked = (/** @type {string | null} */ words, /** @type {number | null} */ index) =>
+      words && index !== null ? this.#jump(index, words) : words;
+    const facts = [linked(origin, def), until ? reason : linked(reason, lastUse), linked(until, lastUse)];
+    const separated = facts.filter(Boolean).map((fact, position) => [position > 0 && ", ", fact]);
     const item = h(
       "li",
       "",
@@ -168,7 +168,8 @@ const separated = facts.filter(Boolean).map((fact, position) => [position > 0 &&
     return this.#list(
       list,
       parts,
-      ({ bytes, name, detail }) => h("li", "", size(bytes), h("div", "", name, detail && h("p", "faint", detail))),
+      ({ bytes, name, detail }) =>
+        h("li", "", size(bytes), h("div", "", name, detail && h("p", "faint", detail))),
       (rest, more) => [size(sum(rest.map(({ bytes }) => bytes))), more(counted(rest.length, "other"))],
     );
   }

@@ -54,7 +54,7 @@ export function notesBanner({ warnings, omissions }) {
 }
 
 /** @param {PageOverview} overview */
-export function notesView({ warnings, omissions, recording, inputs, version }) {
+export function notesView({ warnings, remarks, omissions, recording, inputs, version }) {
   const section = (/** @type {string} */ title, /** @type {string[]} */ items, none = "") =>
     (items.length > 0 || none) &&
     h(
@@ -80,6 +80,7 @@ export function notesView({ warnings, omissions, recording, inputs, version }) {
     ),
     section("Warnings", warnings, "None."),
     section("Left out of this page", omissions, "Nothing."),
+    section("Remarks", remarks),
     section("Recording", recording),
     h("section", "card padded", h("h2", "", "Words"), definitions(GLOSSARY)),
   );

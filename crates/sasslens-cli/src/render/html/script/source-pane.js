@@ -185,8 +185,13 @@ export class SourcePane {
       }
       case "gap":
         return h("span", "line-number", "⋮");
-      case "unplaced":
-        return h("i", "faint", ` ${counted(this.#kernel.unplaced.instructions, "instruction")} with no line`);
+      case "unplaced": {
+        const { instructions } = this.#kernel.unplaced;
+        const words = instructions
+          ? `${counted(instructions, "instruction")} with no line`
+          : "samples at no known instruction";
+        return h("i", "faint", " ", words);
+      }
       case "space":
         return null;
     }
@@ -206,7 +211,7 @@ export class SourcePane {
    */
   #title(body, depth) {
     const facts = [
-      body.file,
+      body.guessedPath ?? body.file,
       depth > DEEPEST_INDENT && `inlined ${depth} deep`,
       body.isLibrary && "library code",
       this.#sources ? !this.#sources.has(body.path) && "source not found" : "source left out",

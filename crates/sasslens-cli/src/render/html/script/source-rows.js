@@ -51,6 +51,6 @@ export function sourceRows(kernel, isOpen, sources) {
     addBody(body, 0);
     rows.push({ kind: "space", depth: 0 });
   }
-  if (kernel.unplaced.instructions > 0) rows.push({ kind: "unplaced", depth: 0 });
+  if (kernel.unplaced.instructions > 0 || kernel.unplaced.stalls) rows.push({ kind: "unplaced", depth: 0 });
   return rows;
 }

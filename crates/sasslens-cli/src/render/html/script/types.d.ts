@@ -21,6 +21,10 @@ findings: Array<PageFinding>, };
  */
 type PageBody = { name: string, file: string, path: string,
 /**
+ * The file that is shown in its place, if that is a guess.
+ */
+guessedPath: string | null,
+/**
  * The line that it was inlined at.
  */
 site: number | null, isLibrary: boolean, isLauncher: boolean,
@@ -78,6 +82,10 @@ unfolded: PageFrames | null, calls: Array<PageCall>,
  */
 points: Array<number>, values: Array<PageValue>,
 /**
+ * The largest first, here and in the stack frame.
+ */
+spilled: Array<PageMemory>, stack: Array<PageMemory>,
+/**
  * Of the whole function. Null without samples.
  */
 stalls: PageStalls | null,
@@ -125,11 +133,6 @@ type PageInstructions = {
  */
 stride: Array<number>, text: Array<string>, live: Array<number | null>, nvdisasm: Array<number> | null, stalls: Array<PageStalls | null> | null, executed: Array<number> | null, localAccesses: Array<PageLocalAccess>, };
 
-/**
- * An instruction, and the words that lead to it.
- */
-type PageJump = { index: number, words: string, };
-
 type PageLine = { body: number, number: number, figures: PageFigures, notes: Array<PageNote>,
 /**
  * Without those that then stand in the inlined code.
@@ -141,6 +144,11 @@ notesWhenOpen: Array<PageNote>,
 folded: number | null, };
 
 type PageLocalAccess = { index: number, words: string, isSpill: boolean, };
+
+/**
+ * A spilled value, or a part of the stack frame.
+ */
+type PageMemory = { bytes: number, name: string, detail: string | null, };
 
 /**
  * An inlined or called function.
@@ -175,7 +183,11 @@ totals: string,
 /**
  * What the marks in the rows mean.
  */
-legend: Array<string>, warnings: Array<string>, omissions: Array<string>,
+legend: Array<string>, warnings: Array<string>,
+/**
+ * What is worth knowing about the input, and no reason for doubt.
+ */
+remarks: Array<string>, omissions: Array<string>,
 /**
  * The devices, and what their times mean.
  */
@@ -245,16 +257,20 @@ type PageTone = "call" | "spill" | "local" | "wait";
 
 type PageTopStall = { words: string, share: string, };
 
-type PageValue = { name: string,
+type PageValue = { name: string, isVariable: boolean, isCallee: boolean, count: number, registers: string,
 /**
- * Whether the name has an identifier of the source in it.
+ * Where it comes from, and the instruction that defines it.
  */
-isNamed: boolean, isCallee: boolean, count: number, registers: string, def: PageJump | null,
+origin: string | null, def: number | null,
 /**
  * Why it is kept in registers.
  */
-reason: string | null, lastUse: PageJump | null,
+reason: string | null,
 /**
- * Where it is live: the start and the end of each run of `points`.
+ * How long it is needed, and the instruction that uses it last.
+ */
+until: string | null, lastUse: number | null,
+/**
+ * Where it is live: the start and the end of each run of the function's points.
  */
 runs: Array<[number, number]>, };
