@@ -218,8 +218,8 @@ fn every_printed_name_selects_its_kernel() {
     let names = printed_names(&scene);
     assert_eq!(names.len() as u64, launches.start - 1, "{names:?}");
     record(&["-k", &format!("{symbol} [num_warps=4 num_stages=3]")]);
-let stages: Vec<_> = scene.capture().triton.values().map(|metadata| metadata.num_stages).collect();
-assert_eq!(stages, [3]);
+    let stages: Vec<_> = scene.capture().triton.values().map(|metadata| metadata.num_stages).collect();
+    assert_eq!(stages, [3]);
     // The summary puts the longest total time first, and so the most launched kernel.
     for (name, launches) in names.iter().rev().zip(1..) {
         record(&["-k", name]);

@@ -141,6 +141,7 @@ fn members(table: &[u8], whole: &Payload) -> Option<Vec<(EntryHeader, Payload)>>
         let end = start.checked_add(header.padded_size.get(Le) as usize)?;
         members.push((header, Payload { member: Some(start..end), ..whole.clone() }));
 
+        // The name and the options each take a byte more than their stated size.
         let mut length = ENTRY_HEADER_BYTES;
         if header.name_size.get(Le) > 0 {
             length =
@@ -148,13 +149,9 @@ fn members(table: &[u8], whole: &Payload) -> Option<Vec<(EntryHeader, Payload)>>
         }
         let options_at = u64::from(header.options_at.get(Le));
         if options_at > 0 {
-            length = length.max(options_at + 8).max(word(at + options_at)? + word(at + options_at + 4)?);
+            length = length.max(options_at + 8).max(word(at + options_at)? + word(at + options_at + 4)? + 1);
         }
         at += length.next_multiple_of(8);
-        // Whether the options end in a zero byte depends on the kind of entry. No header starts with zeros.
-        if word(at) == Some(0) {
-            at += 8;
-        }
     }
     Some(members)
 }
