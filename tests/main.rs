@@ -29,4 +29,5 @@ mod report;
 mod schemas;
 mod session;
 mod sources;
+mod values;
 mod what_if;

@@ -8,6 +8,7 @@ use super::table::{Align::*, Table};
 use super::words::{self, counted};
 use sasslens::explain::{
     Explanation, Relation, Share, SpilledValue, StackContent, StackContentKind, Value, ValueKind, Why,
+    roll_up,
 };
 use sasslens::model::Function;
 
@@ -26,7 +27,11 @@ pub fn explain(page: &mut Page, function: &Function, name: &str, explained: &Exp
     page.gap();
     title(page, function, explained.index, live);
     page.gap();
-    values(page, function, &explained.values, most);
+    if first_screen(&explained.values, most).1.is_empty() {
+        values(page, function, &explained.values, most);
+    } else {
+        values(page, function, &roll_up(function, &explained.values, explained.index), most);
+    }
     edits(page, &explained.values);
     spills(page, function, &explained.spills, most);
     stack(page, function, &explained.stack, most);
@@ -145,21 +150,30 @@ fn edits(page: &mut Page, values: &[Value]) {
 
 /// `largest` is the largest group that is held for the reason.
 fn edit(why: Why, largest: &Value) -> &'static str {
-    let is_tile = matches!(largest.identity.relation, Some(Relation::Accumulator | Relation::Fragment));
-    match why {
-        _ if is_tile => "give each thread a smaller tile, with a smaller block tile or more warps",
-        Why::Written => "compute it just before its uses, or load or compute it again for the later ones",
-        Why::Carried => {
-            "split the loop into passes that each update a part of it, or give each thread fewer items"
+    let identity = &largest.identity;
+    let is_load = identity.kind != ValueKind::Variable && identity.relation == Some(Relation::Element)
+        || identity.loaded_from.is_some();
+    // An empty asm statement would not do: ptxas cannot see it, and moves and merges the loads again.
+    match (why, identity.relation) {
+        (_, Some(Relation::Accumulator | Relation::Fragment)) => {
+            "give each thread a smaller tile, with a smaller tile for the block or with more warps"
         }
-        Why::Hoisted => {
-            "make its index opaque at the top of the loop's body, with asm volatile(\"\" : \"+r\"(i)), so that each turn computes it anew"
+        (Why::Carried | Why::Hoisted, Some(Relation::Address)) => {
+            "there is an address for each turn of an unrolled inner loop; put #pragma unroll 1 on that loop"
         }
-        Why::Reused => {
-            "make its index or operand opaque between the uses, with asm volatile(\"\" : \"+r\"(i)), so that the later one computes it anew"
+        (Why::Written, _) if is_load => {
+            "load it where it is used: take a reference and not a copy, or read it again through a volatile pointer"
         }
-        Why::Early => {
-            "put #pragma unroll 1 on the loop that it is in, or cap the registers with __launch_bounds__, which makes the scheduler wait"
+        (Why::Written, _) => "compute it just before its uses, or compute it again for the later ones",
+        (Why::Carried, _) => "split the loop into passes that each update a part of it",
+        (Why::Hoisted, _) if is_load => "read it through a volatile pointer, so that each turn loads it anew",
+        (Why::Hoisted, _) => {
+            "read its inputs through a volatile pointer in the loop, so that each turn computes it anew"
+        }
+        (Why::Reused, _) if is_load => "read it through a volatile pointer, so that each use loads it anew",
+        (Why::Reused, _) => "read its inputs again through a volatile pointer before the later use",
+        (Why::Early, _) => {
+            "put #pragma unroll 1 on its loop, or cap the registers so that the scheduler waits; `sasslens what-if` prices both"
         }
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::flow::FlowGraph;
 use super::ssa::{self, RoutineCode};
 use crate::model::{
-    Chains, Def, DefId, FrameId, Function, LocalAccess, RegisterFile, RegisterSet, Role, Use,
+    Chains, Def, DefId, FrameId, Function, LocalAccess, MemoryOperation, RegisterFile, RegisterSet, Role, Use,
 };
 
 /// How many defs a search for evidence visits, and how many uses it gathers. A value can pass through thousands of
@@ -18,7 +18,7 @@ const NEARBY: usize = 48;
 pub struct DefUse<'a> {
     pub function: &'a Function,
     pub routine: usize,
-    chains: Chains,
+    chains: &'a Chains,
 }
 
 /// An instruction, and the general register through which it defines or uses a value.
@@ -29,21 +29,24 @@ pub struct Access {
 }
 
 impl<'a> DefUse<'a> {
-    /// `None` if the function is not decoded.
+    /// `None` if the function is not decoded. The function keeps the chains, so a second call costs nothing.
     pub fn new(function: &'a Function, routine: usize) -> Option<Self> {
-        let chains = ssa::build(RoutineCode {
-            instructions: &function.instructions,
-            indexes: &function.routines[routine].instructions,
-            graph: &FlowGraph::of_routine(function, routine)?,
-            calls: &function.calls,
-            local_accesses: &function.local_accesses,
-            live: Some(&function.liveness.as_ref().ok()?.live),
-        });
+        let build = || {
+            Some(Box::new(ssa::build(RoutineCode {
+                instructions: &function.instructions,
+                indexes: &function.routines[routine].instructions,
+                graph: &FlowGraph::of_routine(function, routine)?,
+                calls: &function.calls,
+                local_accesses: &function.local_accesses,
+                live: Some(&function.liveness.as_ref().ok()?.live),
+            })))
+        };
+        let chains = function.chains.get(routine)?.get_or_init(build).as_deref()?;
         Some(Self { function, routine, chains })
     }
 
-    pub fn chains(&self) -> &Chains {
-        &self.chains
+    pub fn chains(&self) -> &'a Chains {
+        self.chains
     }
 
     /// The registers that count at an instruction, apart from those of a callee.
@@ -72,8 +75,17 @@ impl<'a> DefUse<'a> {
         let function = self.function;
         self.nearby_writes(value).into_iter().max_by_key(|&id| {
             let write = self.chains().instruction_of(id).unwrap_or(index);
-            let is_constant = matches!(function.instructions[write].role, Role::Immediate(_));
-            (!is_constant, function.call_at(write).is_none(), write <= index, write)
+            (!self.is_number(id), function.call_at(write).is_none(), write <= index, write)
+        })
+    }
+
+    /// Whether a write only sets a number: a move of one, or a store of zero into a spill slot.
+    pub fn is_number(&self, write: DefId) -> bool {
+        self.chains().instruction_of(write).is_some_and(|index| {
+            match self.function.instructions[index].role {
+                Role::Memory(access) => access.operation == MemoryOperation::Store,
+                role => matches!(role, Role::Immediate(_)),
+            }
         })
     }
 
@@ -153,7 +165,13 @@ impl<'a> DefUse<'a> {
         for access in self.local_accesses().iter().filter(|each| each.class.is_spill()) {
             let index = access.index;
             let values = if access.is_store {
-                chains.reads(index).iter().filter(|read| read.is_move).map(|read| read.def).collect()
+                chains
+                    .reads(index)
+                    .iter()
+                    .filter(|read| read.is_move)
+                    .map(|read| read.def)
+                    .chain(chains.results(index).iter().copied())
+                    .collect()
             } else {
                 let written = function.instructions[index].writes(RegisterFile::General);
                 written.iter().map(|register| chains.value_after(index, register)).collect()

@@ -7,6 +7,7 @@ mod cause;
 pub mod def_use;
 mod findings;
 pub mod flow;
+pub mod frameworks;
 mod linkage;
 pub mod liveness;
 mod memory;

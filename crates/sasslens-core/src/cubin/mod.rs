@@ -9,6 +9,7 @@ mod lines;
 mod links;
 mod parameters;
 mod ptx_sections;
+mod ptx_widths;
 mod section;
 mod target;
 

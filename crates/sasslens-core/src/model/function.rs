@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::*;
 
@@ -37,6 +37,8 @@ pub struct Function {
     pub occupancy: Option<Occupancy>,
     /// The live count that NVIDIA's tools show at each instruction. Empty if the function is not decoded.
     pub nvdisasm_counts: Lazy<Vec<u16>>,
+    /// The def-use chains of each routine, which `DefUse::new` builds when they are first asked for.
+    pub chains: Vec<OnceLock<Option<Box<Chains>>>>,
     /// With library code folded onto the user's nearest line, unless the session says otherwise.
     pub frames: Lazy<Frames>,
     pub unfolded_frames: Lazy<Frames>,

@@ -1,8 +1,10 @@
 //! The cubin that a function is in.
 
 use std::fmt;
+use std::ops::Range;
 
 use bytes::Bytes;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Arch, CubinId, Lazy, Toolchain};
@@ -21,6 +23,10 @@ pub struct Module {
     pub bytes: Bytes,
     /// The newest PTX for its architecture in the same fatbin. Only `-lineinfo` puts PTX in the cubin itself.
     pub fatbin_ptx: Lazy<Option<String>>,
+    /// For each kernel, by symbol: the bytes of its parameters in constant bank 0.
+    pub parameters: Lazy<FxHashMap<String, Vec<Range<u32>>>>,
+    /// For each code section, in order: the width of the PTX result that each instruction was made for.
+    pub ptx_widths: Lazy<Vec<Vec<Option<u8>>>>,
 }
 
 /// How Triton launches one configuration of a kernel. The cubin does not say.

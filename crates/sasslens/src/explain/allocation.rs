@@ -4,10 +4,12 @@ use serde::Serialize;
 
 use crate::analysis::callee_saved;
 use crate::analysis::occupancy::ALLOCATION_STEP;
-use crate::model::{Function, FunctionKind, RegisterFile, RegisterSet};
+use crate::analysis::regions::limits_at;
+use crate::model::{Function, FunctionKind, Region, RegisterFile, RegisterSet};
 
 /// ptxas counts this many registers above the highest that it uses.
 const RESERVED: u16 = 2;
+const UNDER_LIMIT: &str = "unused, under the limit that setmaxnreg sets";
 
 /// A part of the registers that a thread is given.
 #[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
@@ -60,6 +62,12 @@ pub fn allocation(function: &Function, index: usize) -> Vec<Share> {
     };
     let mut shares = Shares::default();
     shares.fill_to(live, ShareKind::Live, "live here");
+    if let Some(region) = lowered_region(function, index) {
+        shares.fill_to(region.peak, ShareKind::LiveAtPeak, "more at the peak under this limit");
+        shares.fill_to(region.limit.saturating_sub(RESERVED), ShareKind::Unused, UNDER_LIMIT);
+        shares.fill_to(region.limit, ShareKind::Reserved, "reserved in every kernel");
+        return shares.all;
+    }
     shares.fill_to(peak, ShareKind::LiveAtPeak, "more at the peak");
     add_holes(function, &mut shares);
 
@@ -77,7 +85,7 @@ pub fn allocation(function: &Function, index: usize) -> Vec<Share> {
     let raised = regions.map(|region| region.limit).filter(|&limit| limit > compiled).max();
     let registers = raised.unwrap_or(compiled).max(widest.map_or(0, |(registers, _)| registers));
     let unused = match function.resources.register_cap {
-        _ if raised.is_some() => "unused, under the limit that setmaxnreg sets",
+        _ if raised.is_some() => UNDER_LIMIT,
         Some(cap) if cap <= registers => "unused, under the cap",
         _ if function.calls.iter().any(|call| !call.is_hidden()) => "set aside for calls",
         _ => "unused",
@@ -87,6 +95,14 @@ pub fn allocation(function: &Function, index: usize) -> Vec<Share> {
     let rounding = format!("rounding up to a multiple of {ALLOCATION_STEP}");
     shares.fill_to(registers.next_multiple_of(ALLOCATION_STEP), ShareKind::Rounding, rounding);
     shares.all
+}
+
+/// The region of an instruction whose warps have given registers away with `setmaxnreg`.
+fn lowered_region(function: &Function, index: usize) -> Option<&Region> {
+    let regions =
+        function.liveness.as_ref().ok().map(|liveness| &liveness.regions).filter(|all| !all.is_empty())?;
+    let limit = *limits_at(function).get(index)?;
+    regions.iter().find(|region| region.limit == limit && Some(limit) < function.resources.registers)
 }
 
 /// The registers below the highest one in use that are not live at the peak. Those that no instruction names at all are

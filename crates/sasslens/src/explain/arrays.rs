@@ -82,11 +82,13 @@ impl Evidence<'_> {
     /// The kernel parameter that a constant lies in.
     pub fn parameter_at(&self, slot: ConstantSlot) -> Option<&(Range<u32>, Option<String>)> {
         let parameters = self.parameters.get_or_init(|| {
-            let slots = crate::cubin::kernel_parameters(&self.function.module.bytes)
-                .ok()
-                .and_then(|mut all| all.remove(&self.function.name.symbol))
-                .unwrap_or_default();
-            let names = self.parameter_names(&slots).unwrap_or_default();
+            let slots = self
+                .function
+                .module
+                .parameters
+                .get(&self.function.name.symbol)
+                .map_or(&[][..], Vec::as_slice);
+            let names = self.parameter_names(slots).unwrap_or_default();
             slots.iter().cloned().zip(names.into_iter().map(Some).chain(std::iter::repeat(None))).collect()
         });
         parameters.iter().find(|(bytes, _)| slot.bank == 0 && bytes.contains(&u32::from(slot.offset)))
@@ -251,7 +253,12 @@ impl Evidence<'_> {
     fn resolve(&self, site: &Site, written: &Expression, space: MemorySpace) -> Option<Array> {
         let (mut site, mut root, mut name) =
             (site.clone(), written.root()?.to_owned(), written.last_name()?.to_owned());
+        let is_reference = site.declaration(&root).is_some_and(|declared| declared.is_reference);
+        let mut is_indexed = site.statements().flat_map(|each| each.value.all().chain(&each.target)).any(|each| {
+            matches!(each, Expression::Index { of, .. } | Expression::Call { callee: of, .. } if **of == *written)
+        });
         while let Some((caller, passed)) = self.passed_for(&site, &root) {
+            is_indexed |= matches!(passed, Expression::Index { .. } | Expression::Call { .. });
             let Some(outer) = passed.root().filter(|outer| caller.declaration(outer).is_some()) else {
                 break;
             };
@@ -264,6 +271,15 @@ impl Evidence<'_> {
         let is_local = site.definition.local(&root, site.line).is_some();
         let fits = declaration.as_ref().is_none_or(|declared| match space {
             _ if declared.is_pointer || declared.is_reference => true,
+            // A reference to a plain local variable is, once inlined, no access to memory.
+            _ if is_local
+                && is_reference
+                && declared.bounds.is_empty()
+                && !declared.is_shared
+                && !is_indexed =>
+            {
+                false
+            }
             MemorySpace::Generic => !(is_local && !declared.bounds.is_empty() && !declared.is_shared),
             MemorySpace::Global => !(is_local && !declared.bounds.is_empty() || declared.is_shared),
             MemorySpace::Shared => declared.is_shared || declared.bounds.is_empty(),

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::arrays::{Accesses, Array};
 use super::naming::Named;
 use super::sites::Site;
+use super::tensor::Matrix;
 use crate::analysis::def_use::DefUse;
 use crate::analysis::pointers::Pointers;
 use crate::model::{Chains, DefId, FrameId, Function, Instruction};
@@ -26,6 +27,8 @@ pub(super) struct Evidence<'a> {
     pub names: Memo<DefId, Rc<Named>>,
     /// By load or store.
     pub arrays: Memo<usize, Option<Array>>,
+    /// By tensor-core instruction and operand.
+    pub tensor_names: Memo<(usize, Matrix), Option<(Site, String)>>,
     pub accesses: OnceCell<Accesses>,
     /// The bytes of each kernel parameter in constant bank 0, with its name if that is known.
     pub parameters: OnceCell<Vec<(Range<u32>, Option<String>)>>,
@@ -44,6 +47,7 @@ impl<'a> Evidence<'a> {
             sites: Memo::new(),
             names: Memo::new(),
             arrays: Memo::new(),
+            tensor_names: Memo::new(),
             accesses: OnceCell::new(),
             parameters: OnceCell::new(),
         })

@@ -116,7 +116,7 @@ impl Evidence<'_> {
             let in_loop = chains.loops_around(index).find(|&id| !self.is_frameworks(id));
             let (is_shared, register_limit) =
                 (access.class == LocalAccessKind::SharedSpill, limits.get(index).copied());
-            // A store of RZ reads no register.
+            // In a routine too large for its spills to be followed, a store of zero has no value.
             let values = if values.is_empty() { vec![DefId::UNDEFINED] } else { values };
             let bytes = u32::from(access.bytes) / values.len() as u32;
             for (value, slot) in values.into_iter().zip((memory.displacement..).step_by(4)) {

@@ -12,6 +12,7 @@ mod memory;
 mod naming;
 mod opcodes;
 mod reasons;
+mod roll_up;
 mod sites;
 mod tensor;
 mod value;
@@ -29,6 +30,7 @@ use crate::source::Sources;
 pub use allocation::{Share, ShareKind, allocation};
 use evidence::Evidence;
 pub use memory::{SpilledValue, StackContent, StackContentKind};
+pub use roll_up::roll_up;
 pub use value::{Identity, LoopPlace, Relation, Value, ValueKind, Why};
 pub use words::ValueWords;
 
@@ -138,18 +140,7 @@ impl<'a> Values<'a> {
                 .or_default()
                 .push(value);
         }
-        let mut merged = Vec::new();
-        for group in groups.into_values() {
-            let mut widths = group.iter().filter_map(|value| value.bits);
-            let bits = widths.next().filter(|&first| widths.all(|other| other == first));
-            let mut members = group.into_iter();
-            let Some(mut whole) = members.next() else { continue };
-            for member in members {
-                whole.merge(member, index);
-            }
-            merged.push(Value { bits, ..whole });
-        }
-        merged
+        groups.into_values().filter_map(|group| Value::joined(group.into_iter(), index)).collect()
     }
 }
 

@@ -29,7 +29,8 @@ impl Evidence<'_> {
             let uses = self.def_use.nearby_uses(value);
             let writes = self.telling_writes(value);
             let mut named = self.identify(value, &writes, &uses);
-            named.bits = self.bits(&writes, &uses).or(named.bits);
+            named.bits =
+                self.bits_by_opcodes(&writes, &uses).or(named.bits).or_else(|| self.bits_by_ptx(named.made?));
             log::trace!("{:?} is {:?}", self.chains().def(value), named.identity);
             Rc::new(named)
         })
@@ -48,11 +49,7 @@ impl Evidence<'_> {
     /// The writes that may name a value, the most telling first. A constant that starts a sum goes by that sum.
     fn telling_writes(&self, value: DefId) -> Vec<DefId> {
         let chains = self.chains();
-        let is_number = |&write: &DefId| {
-            chains
-                .instruction_of(write)
-                .is_some_and(|index| matches!(self.instruction(index).role, Role::Immediate(_)))
-        };
+        let is_number = |&write: &DefId| self.def_use.is_number(write);
         let mut writes = self.def_use.nearby_writes(value);
         if !writes.is_empty() && writes.iter().all(is_number) {
             let phis = self.def_use.nearby_phis(value).into_iter().skip(1).take(MOST_WRITES);
@@ -70,7 +67,7 @@ impl Evidence<'_> {
     fn identify(&self, value: DefId, writes: &[DefId], uses: &[Use]) -> Named {
         let indexes: Vec<usize> =
             writes.iter().filter_map(|&write| self.chains().instruction_of(write)).collect();
-        let variable = || indexes.iter().find_map(|&index| Some((self.variable(value, index, uses)?, index)));
+        let variable = || self.variable_by_any(value, &indexes, uses);
         let made = indexes.first().copied();
         let statement = writes.first().and_then(|&write| self.def_use.owner_of_write(write));
         if let Some(operand) = self.tensor_operand(writes, uses) {
@@ -95,6 +92,27 @@ impl Evidence<'_> {
             None => self.live_in(value, uses),
         };
         Named { identity, statement, made, bits: None }
+    }
+
+    /// The variable that one of the writes at `indexes` makes the value, and that write.
+    fn variable_by_any(&self, value: DefId, indexes: &[usize], uses: &[Use]) -> Option<(Variable, usize)> {
+        let round = match self.chains().def(value) {
+            Def::Phi { round, .. } => round,
+            _ => None,
+        };
+        let is_update = |index: usize| round.is_none_or(|round| self.chains().is_in_loop(index, round));
+        // What a loop's variable starts from names it only if the loop goes on to assign that name.
+        let is_assigned_in_loop = |name: &str| {
+            let updates =
+                indexes.iter().filter(|&&index| is_update(index)).flat_map(|&index| self.levels(index));
+            updates
+                .filter_map(|frame| self.site(frame))
+                .any(|site| site.statements().any(|each| each.variable() == Some(name)))
+        };
+        indexes.iter().find_map(|&index| {
+            let variable = self.variable(value, index, uses)?;
+            (is_update(index) || is_assigned_in_loop(&variable.name)).then_some((variable, index))
+        })
     }
 
     /// The frame of `made` in the same function as `frame`, or else `frame`.
@@ -259,7 +277,16 @@ impl Evidence<'_> {
         frames.chain(Some(frame)).any(|id| !frames.get(id).is_library)
     }
 
-    fn bits(&self, writes: &[DefId], uses: &[Use]) -> Option<u8> {
+    /// A compiler's helper has no PTX, and the map gives it the line before.
+    fn bits_by_ptx(&self, index: usize) -> Option<u8> {
+        let function = self.function;
+        if !opcodes::is_integer(self.instruction(index)) || function.frames.innermost_at(index).is_none() {
+            return None;
+        }
+        *function.module.ptx_widths.get(function.id.section as usize)?.get(index)?
+    }
+
+    fn bits_by_opcodes(&self, writes: &[DefId], uses: &[Use]) -> Option<u8> {
         let writers = writes.iter().filter_map(|&write| self.chains().instruction_of(write));
         let written = writers.filter_map(|index| opcodes::bits_written(self.instruction(index))).max();
         let read =
@@ -279,7 +306,10 @@ fn computed_by(site: &Site) -> Option<&str> {
         }
     }
     if with(Effect::Assigns).next().is_some() {
-        return only(with(Effect::Assigns).map(|statement| assigned(statement.target.as_ref()?)))?;
+        let is_alone = with(Effect::Assigns).count() == 1;
+        let computing = with(Effect::Assigns)
+            .filter(|each| is_alone || !matches!(each.value, Expression::Literal | Expression::Name(_)));
+        return only(computing.map(|statement| assigned(statement.target.as_ref()?)))?;
     }
     let calls = with(Effect::Other).filter(|statement| matches!(statement.value, Expression::Call { .. }));
     only(calls.filter_map(|statement| statement.value.last_name()))

@@ -6,6 +6,7 @@ use super::evidence::Evidence;
 use super::naming::Named;
 use super::tensor::{Matrix, matrix_read};
 use super::value::{LoopPlace, Relation, ValueKind, Why};
+use crate::analysis::frameworks::is_outside_own_code;
 use crate::model::{Def, DefId, FrameId, Location, LoopId};
 use crate::source::ScopeKind;
 
@@ -197,8 +198,7 @@ impl Evidence<'_> {
 
     /// Whether a loop is a framework's, around the user's code, as a grid-stride loop is.
     pub fn is_frameworks(&self, id: LoopId) -> bool {
-        let mut stack = self.function.frames.stack(self.chains().get_loop(id).latch).peekable();
-        self.has_own_code && stack.peek().is_some() && stack.all(|frame| frame.is_library)
+        self.has_own_code && is_outside_own_code(&self.function.frames, self.chains().get_loop(id).latch)
     }
 
     /// Whether the source has an instruction's statement in the body of a loop.

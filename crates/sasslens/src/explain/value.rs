@@ -142,9 +142,19 @@ impl Value {
         }
     }
 
-    /// Adds the registers of another value. `index` is where both are looked at: a use behind it belongs to a later
-    /// turn of a loop. The widths are left to the caller.
-    pub(super) fn merge(&mut self, other: Self, index: usize) {
+    /// Several values as one. `index` is where they are looked at: a use behind it belongs to a later turn of a loop.
+    pub(super) fn joined(mut members: impl Iterator<Item = Self>, index: usize) -> Option<Self> {
+        let mut whole = members.next()?;
+        let mut widths_differ = false;
+        for member in members {
+            widths_differ |= whole.bits.zip(member.bits).is_some_and(|(one, other)| one != other);
+            whole.bits = whole.bits.or(member.bits);
+            whole.merge(member, index);
+        }
+        Some(Self { bits: whole.bits.filter(|_| !widths_differ), ..whole })
+    }
+
+    fn merge(&mut self, other: Self, index: usize) {
         self.count += other.count;
         self.registers |= other.registers;
         if self.statement.is_none() || other.statement.is_some() && other.made < self.made {

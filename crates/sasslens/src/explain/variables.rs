@@ -205,9 +205,11 @@ impl Trace<'_, '_> {
             sources.into_iter().any(|source| opcodes::is_load(evidence.instruction(source)))
         };
         let is_float = declared.is_some_and(|each| matches!(each.type_name.as_str(), "float" | "double"));
+        let computes_argument = matches!(&statement.value, Expression::Call { arguments, .. }
+            if arguments.iter().any(|each| matches!(each, Expression::Operation { .. })));
         opcodes::is_integer(evidence.instruction(self.index))
             && !is_pointer
-            && (is_float || statement.value.all().any(is_subscript) && !reads_a_load())
+            && (is_float || computes_argument || statement.value.all().any(is_subscript) && !reads_a_load())
             && evidence.destination(self.value).is_some()
     }
 
@@ -222,13 +224,10 @@ impl Trace<'_, '_> {
         match expression {
             Expression::Literal => possible_if(is_number),
             Expression::Name(_) | Expression::Member { .. } | Expression::Index { .. } => {
-                let is_reference =
-                    matches!(expression, Expression::Index { .. }) && opcodes::is_integer(instruction);
-                possible_if(
-                    is_given
-                        || opcodes::is_conversion(instruction)
-                        || is_reference && refers(site, expression),
-                )
+                // A constant or an index on a line that loads from memory goes into the address.
+                let is_loaded = expression.all().any(|each| matches!(each, Expression::Index { .. }));
+                let is_reference = is_loaded && opcodes::is_integer(instruction) && refers(site, expression);
+                possible_if(is_given && !is_loaded || opcodes::is_conversion(instruction) || is_reference)
             }
             _ if is_number || is_given && instruction.role != Role::Copy => None,
             Expression::Operation { operator: Operator::Add, .. } if opcodes::is_float_sum(instruction) => {
@@ -271,7 +270,10 @@ impl Trace<'_, '_> {
     /// Whether the value steps through a loop and decides when it ends. An unrolled loop's counter leaves only offsets.
     fn counts(&self) -> bool {
         let evidence = self.evidence;
-        let is_compared = self.uses.iter().any(|read| evidence.instruction(read.index).mnemonic == "ISETP");
+        let stepped =
+            evidence.chains().results(self.index).iter().flat_map(|&result| evidence.chains().uses(result));
+        let is_compared =
+            self.uses.iter().chain(stepped).any(|read| evidence.instruction(read.index).mnemonic == "ISETP");
         is_compared && self.is_carried() && evidence.pointers.base(self.value).is_none()
     }
 

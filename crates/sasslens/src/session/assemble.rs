@@ -1,6 +1,6 @@
 //! Puts a function together from its analyses, its lines and its samples.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::context::Context;
 use super::filter::Heading;
@@ -38,6 +38,7 @@ pub(super) fn function(opened: &Arc<Opened>, heading: &Heading, recordings: &Rec
         routines: opened.routines(section, &heading.name),
         jump_tables: section.jump_tables.clone(),
         knows_spills,
+        chains: section.routines.iter().map(|_| OnceLock::new()).collect(),
         nvdisasm_counts: lazy(move || counted.map_or(Vec::new(), |opened| opened.nvdisasm_counts(position))),
         frames: frames(options.fold),
         unfolded_frames: frames(Fold::Nothing),
@@ -47,6 +48,9 @@ pub(super) fn function(opened: &Arc<Opened>, heading: &Heading, recordings: &Rec
         local_accesses,
         ..without_code(heading, opened.module.clone())
     };
+    if cubin.has_lines() {
+        analysis::frameworks::discount_loops(&mut function);
+    }
     let charges = charges.get(&position).map_or(&[][..], Vec::as_slice);
     add_measurements(&mut function, recordings, charges, options);
     diagnose(&function, &opened.context.diagnostics);
@@ -64,6 +68,8 @@ pub(super) fn codeless(heading: &Heading, recordings: &Recordings, context: &Con
         triton: None,
         bytes: Default::default(),
         fatbin_ptx: lazy(|| None),
+        parameters: lazy(Default::default),
+        ptx_widths: lazy(Vec::new),
     };
     let mut function = without_code(heading, Arc::new(module));
     add_measurements(&mut function, recordings, &[], &context.options);
@@ -87,6 +93,7 @@ fn without_code(heading: &Heading, module: Arc<Module>) -> Function {
         local_accesses: Vec::new(),
         knows_spills: false,
         occupancy: None,
+        chains: Vec::new(),
         nvdisasm_counts: lazy(Vec::new),
         frames: lazy(Frames::default),
         unfolded_frames: lazy(Frames::default),

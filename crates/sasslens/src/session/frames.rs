@@ -127,12 +127,21 @@ impl Lines {
     fn place_lambdas(&self, frames: &mut Frames) {
         let mut extents = FxHashMap::<Arc<Name>, LambdaExtent>::default();
         for frame in frames.all.iter().filter(|frame| is_unplaced_lambda(frame)) {
-            let new =
-                || LambdaExtent { first: frame.at.clone(), last_line: frame.at.line, is_library: false };
+            let new = || LambdaExtent {
+                first: frame.at.clone(),
+                last_line: frame.at.line,
+                is_library: false,
+                inner: None,
+            };
             let extent = extents.entry(frame.function.clone()).or_insert_with(new);
             extent.first.line = extent.first.line.min(frame.at.line);
             extent.last_line = extent.last_line.max(frame.at.line);
             extent.is_library |= frame.is_library;
+            let mut callers = frames.chain(frame.caller).map(|id| frames.get(id));
+            let outer = callers.find(|caller| is_unplaced_lambda(caller) && caller.at.file == frame.at.file);
+            if let Some(outer) = outer.and_then(|outer| extents.get_mut(&outer.function)) {
+                outer.inner = Some(frame.at.line);
+            }
         }
         let mut placed = FxHashMap::default();
         for (name, extent) in extents {
@@ -147,10 +156,13 @@ impl Lines {
     }
 
     /// The line that a lambda starts on, which need have no instruction.
-    fn start_of(&self, LambdaExtent { mut first, last_line, is_library }: LambdaExtent) -> Location {
+    fn start_of(&self, LambdaExtent { mut first, last_line, is_library, inner }: LambdaExtent) -> Location {
         if !is_library && let Some(source) = self.context.sources.peek(&first.file) {
-            let holds_all =
-                |scope: &&source::Scope| scope.kind == ScopeKind::Lambda && scope.lines.contains(&last_line);
+            // All of an outer lambda's code can stand on the line where it passes an inner one on.
+            let inner = inner.and_then(|line| source.outline().innermost(ScopeKind::Lambda, line));
+            let holds_all = |scope: &&source::Scope| {
+                scope.kind == ScopeKind::Lambda && scope.lines.contains(&last_line) && Some(*scope) != inner
+            };
             if let Some(scope) = source.outline().around(first.line).rfind(holds_all) {
                 first.line = *scope.lines.start();
             }
@@ -164,6 +176,8 @@ struct LambdaExtent {
     first: Location,
     last_line: u32,
     is_library: bool,
+    /// A line of another lambda that it calls.
+    inner: Option<u32>,
 }
 
 fn is_unplaced_lambda(frame: &Frame) -> bool {

@@ -13,10 +13,10 @@ use super::recordings::{Charges, Recordings};
 use crate::analysis::nvdisasm_count::{highest_register, nvdisasm_count};
 use crate::analysis::{self, Linkage};
 use crate::container::StoredCubin;
-use crate::cubin::{CodeSection, Cubin};
+use crate::cubin::{CodeSection, Cubin, kernel_parameters};
 use crate::diagnostic::Problem;
 use crate::error::Malformed;
-use crate::model::{CubinId, Flow, FunctionId, Module, Name, Routine, lazy};
+use crate::model::{CubinId, Flow, FunctionId, Lazy, Module, Name, Routine, lazy};
 
 self_cell::self_cell! {
     struct Parsed {
@@ -54,6 +54,9 @@ impl Opened {
             linked: cubin.linked,
             toolchain: cubin.toolchain.clone(),
             triton: stored.triton,
+            // Both only improve names, so a cubin in which they are damaged goes without.
+            parameters: from_bytes(&bytes, kernel_parameters),
+            ptx_widths: from_bytes(&bytes, |bytes| Cubin::parse(bytes)?.ptx_widths()),
             bytes,
             fatbin_ptx: lazy(move || {
                 Some(String::from_utf8_lossy(&ptx?.unpack().ok()?).trim_end_matches('\0').into())
@@ -159,4 +162,9 @@ impl Opened {
         }
         nvdisasm_count(&cubin.sections[position], &instructions, highest)
     }
+}
+
+fn from_bytes<T: Default + 'static>(bytes: &Bytes, read: fn(&[u8]) -> Result<T, Malformed>) -> Lazy<T> {
+    let bytes = bytes.clone();
+    lazy(move || read(&bytes).unwrap_or_default())
 }

@@ -1,6 +1,6 @@
 //! The loops of a routine, and the registers that each writes.
 
-use super::{FIRST_UNIFORM, RoutineCode};
+use super::{FIRST_SLOT, FIRST_UNIFORM, RoutineCode};
 use crate::model::{Loop, LoopId, RegisterFile, RegisterSet};
 
 pub struct LoopNest {
@@ -60,13 +60,9 @@ impl LoopNest {
         self.innermost[block].filter(|id| self.headers[id.0 as usize] == block)
     }
 
+    /// Any loop is taken to write any spill slot. The phis that this makes in vain are removed later.
     pub fn writes(&self, id: LoopId, place: usize) -> bool {
-        self.written[id.0 as usize][place / FIRST_UNIFORM].contains((place % FIRST_UNIFORM) as u8)
-    }
-
-    /// The loops around an instruction, innermost first.
-    pub fn around(&self, code: &RoutineCode, index: usize) -> Vec<LoopId> {
-        let innermost = self.innermost[code.graph.block_of(index - code.indexes.start)];
-        std::iter::successors(innermost, |id| self.loops[id.0 as usize].parent).collect()
+        place >= FIRST_SLOT
+            || self.written[id.0 as usize][place / FIRST_UNIFORM].contains((place % FIRST_UNIFORM) as u8)
     }
 }

@@ -7,17 +7,17 @@
 
 mod finish;
 mod loops;
+mod slots;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 use super::flow::FlowGraph;
 use crate::model::{
-    Call, Chains, Def, DefId, Direction, Instruction, LocalAccess, LocalAccessKind, LoopId, Operand,
-    RegisterFile, RegisterSet, Role, Use,
+    Call, Chains, Def, DefId, Direction, Instruction, LocalAccess, LocalAccessKind, LoopId, MemoryOperation,
+    Operand, RegisterFile, RegisterSet, Role, Use,
 };
 use loops::LoopNest;
+use slots::{Slots, Spill};
 
 /// One routine. The slices are those of its whole section.
 #[derive(Clone, Copy)]
@@ -32,10 +32,12 @@ pub struct RoutineCode<'a> {
     pub live: Option<&'a [RegisterSet]>,
 }
 
-/// The value in each general register, then in each uniform one.
+/// The value in each general register, then in each uniform one, then in each spill slot.
 type State = Vec<DefId>;
 const FIRST_UNIFORM: usize = 256;
-const PLACES: usize = FIRST_UNIFORM + 80;
+const FIRST_SLOT: usize = FIRST_UNIFORM + 80;
+/// RZ, which stands for the register of a zero that is stored straight into a slot.
+const ZERO_REGISTER: u8 = 255;
 
 pub fn build(code: RoutineCode) -> Chains {
     let nest = LoopNest::new(&code);
@@ -48,8 +50,7 @@ pub fn build(code: RoutineCode) -> Chains {
         contents: Vec::new(),
         header_phis: Vec::new(),
         exits: vec![State::new(); code.graph.blocks.len()],
-        slots: FxHashMap::default(),
-        slot_phis: FxHashMap::default(),
+        slots: Slots::new(&code),
     };
     for &block in code.graph.postorder.iter().rev() {
         let mut state = builder.enter(block);
@@ -81,29 +82,8 @@ impl RoutineCode<'_> {
         Some(&self.local_accesses[position])
     }
 
-    /// The first word that a spill stores or reloads, and the register of its address.
-    fn spill_slot(&self, index: usize) -> Option<(Slot, Option<u8>)> {
-        let Role::Memory(access) = self.instructions[index].role else { return None };
-        let class = self.local_access_at(index)?.class;
-        let slot = Slot { is_shared: class == LocalAccessKind::SharedSpill, offset: access.displacement };
-        class.is_spill().then_some((slot, access.address))
-    }
-
     fn is_live(&self, index: usize, place: usize) -> bool {
         place >= FIRST_UNIFORM || self.live.is_none_or(|live| live[index].contains(place as u8))
-    }
-}
-
-/// A word of the spill area.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Slot {
-    is_shared: bool,
-    offset: i32,
-}
-
-impl Slot {
-    fn word(self, part: u8) -> Self {
-        Self { offset: self.offset.wrapping_add(4 * i32::from(part)), ..self }
     }
 }
 
@@ -120,11 +100,7 @@ struct Builder<'a> {
     header_phis: Vec<(DefId, usize, usize)>,
     /// By block. Empty until it is visited.
     exits: Vec<State>,
-    /// The value last stored in each spill slot, and the instruction that did so. Slots can be far too many to carry
-    /// from block to block, so this ignores branches but for loops.
-    slots: FxHashMap<Slot, (DefId, usize)>,
-    /// For a slot that is reloaded in a loop and was stored before it: the phi that a store in the loop flows into.
-    slot_phis: FxHashMap<(Slot, LoopId), DefId>,
+    slots: Slots,
 }
 
 impl Builder<'_> {
@@ -146,7 +122,7 @@ impl Builder<'_> {
         let visited: Vec<usize> =
             predecessors.iter().copied().filter(|&each| !self.exits[each].is_empty()).collect();
         let round = self.nest.headed_by(block);
-        let mut state = vec![DefId::UNDEFINED; PLACES];
+        let mut state = vec![DefId::UNDEFINED; FIRST_SLOT + self.slots.count()];
         let mut incoming = Vec::new();
         for (place, value) in state.iter_mut().enumerate() {
             if !self.code.is_live(start, place) {
@@ -189,17 +165,25 @@ impl Builder<'_> {
         }
         let (arguments, results) = self.code.passed_at(index);
         let first_read = self.reads.len();
-        self.read_sources(index, state);
+        let spill = Spill::at(&self.code, index);
+        self.read_sources(index, spill.is_some(), state);
         for register in arguments.iter() {
             let def = state[usize::from(register)];
             self.reads.push(Use { def, index, register, source: None, part: 0, width: 1, is_move: false });
         }
 
-        let reload = self.code.spill_slot(index);
+        if let Some(spill) = spill.as_ref().filter(|spill| spill.access.operation == MemoryOperation::Store) {
+            for word in 0..spill.words() {
+                let stored = self.reads[first_read..].iter().find(|read| read.is_move && read.part == word);
+                if let Some(place) = self.slots.place(spill, word) {
+                    self.write(index, place, stored.map(|read| read.def), state);
+                }
+            }
+        }
         for operand in value_operands(instruction, Direction::Write) {
             for (part, place) in places(operand) {
-                let moved = match reload {
-                    Some((slot, _)) => self.reload(slot.word(part), index),
+                let moved = match &spill {
+                    Some(reload) => self.slots.place(reload, part).map(|slot| state[slot]),
                     None => {
                         let source = self.reads.get(first_read + usize::from(part));
                         source.filter(|source| source.is_move).map(|source| source.def)
@@ -213,7 +197,7 @@ impl Builder<'_> {
         }
     }
 
-    fn read_sources(&mut self, index: usize, state: &State) {
+    fn read_sources(&mut self, index: usize, is_spill: bool, state: &State) {
         let instruction = &self.code.instructions[index];
         let stays_general = value_operands(instruction, Direction::Read)
             .chain(value_operands(instruction, Direction::Write))
@@ -221,27 +205,22 @@ impl Builder<'_> {
         let is_copy = instruction.role == Role::Copy && stays_general;
         let is_save =
             self.code.local_access_at(index).is_some_and(|each| each.class == LocalAccessKind::CalleeSave);
-        let spill = self.code.spill_slot(index);
+        let has_address = matches!(instruction.role, Role::Memory(access) if access.address.is_some());
         for (source, operand) in value_operands(instruction, Direction::Read).enumerate() {
-            let is_data = |address: Option<u8>| {
-                operand.file == RegisterFile::General && (source > 0 || address.is_none())
-            };
-            let stored_to = spill.filter(|&(_, address)| is_data(address));
+            let is_data = operand.file == RegisterFile::General && (source > 0 || !has_address);
             for (part, place) in places(operand) {
                 let (def, register) = (state[place], operand.first + part);
-                let is_move = is_copy || stored_to.is_some() || is_save && source > 0;
+                let is_move = is_copy || is_data && (is_spill || is_save);
                 let source = Some(source as u8);
                 self.reads.push(Use { def, index, register, source, part, width: operand.count, is_move });
-                if let Some((slot, _)) = stored_to {
-                    self.spill(slot.word(part), def, index);
-                }
             }
         }
     }
 
     fn write(&mut self, index: usize, place: usize, moved: Option<DefId>, state: &mut State) {
+        let register = if place < FIRST_SLOT { (place % FIRST_UNIFORM) as u8 } else { ZERO_REGISTER };
         let written =
-            Def::Write { index, register: (place % FIRST_UNIFORM) as u8, is_uniform: place >= FIRST_UNIFORM };
+            Def::Write { index, register, is_uniform: (FIRST_UNIFORM..FIRST_SLOT).contains(&place) };
         let mut value =
             moved.filter(|&moved| moved != DefId::UNDEFINED).unwrap_or_else(|| self.define(written));
         let may_keep_old = self.code.instructions[index].guard.is_some()
@@ -252,31 +231,6 @@ impl Builder<'_> {
         }
         state[place] = value;
         self.hold(place, index, value);
-    }
-
-    fn spill(&mut self, slot: Slot, value: DefId, index: usize) {
-        for round in self.nest.around(&self.code, index) {
-            if let Some(&phi) = self.slot_phis.get(&(slot, round)) {
-                self.inputs.push((phi, value));
-            }
-        }
-        self.slots.insert(slot, (value, index));
-    }
-
-    fn reload(&mut self, slot: Slot, index: usize) -> Option<DefId> {
-        let (mut value, stored_at) = *self.slots.get(&slot)?;
-        let around_store = self.nest.around(&self.code, stored_at);
-        for round in self.nest.around(&self.code, index).into_iter().rev() {
-            if around_store.contains(&round) {
-                continue;
-            }
-            value = match self.slot_phis.get(&(slot, round)) {
-                Some(&phi) => phi,
-                None => self.phi(self.nest.loops[round.0 as usize].header, Some(round), &[value]),
-            };
-            self.slot_phis.insert((slot, round), value);
-        }
-        Some(value)
     }
 
     /// Gives the phis of loop headers the values that come back to them.
@@ -303,5 +257,5 @@ fn value_operands(instruction: &Instruction, direction: Direction) -> impl Itera
 fn places(operand: Operand) -> impl Iterator<Item = (u8, usize)> {
     let first =
         usize::from(operand.first) + if operand.file == RegisterFile::Uniform { FIRST_UNIFORM } else { 0 };
-    (0..operand.count).zip(first..PLACES)
+    (0..operand.count).zip(first..FIRST_SLOT)
 }

@@ -78,7 +78,16 @@ impl Reader<'_> {
     fn visit(&mut self, node: Node) -> bool {
         let field = |name| node.child_by_field_name(name);
         match node.kind() {
-            "lambda_expression" => return false,
+            "lambda_expression" => {
+                // What an inner lambda captures, this one captures first.
+                walk(node, |below| {
+                    if below.kind() == "identifier" {
+                        self.definition.note_mention(text_of(below, self.text));
+                    }
+                    true
+                });
+                return false;
+            }
             "for_statement" => {
                 self.loop_head_end = field("body").map_or(0, |body| body.start_byte());
                 self.add_alone(field("condition"), Effect::Other);

@@ -120,6 +120,11 @@ impl Definition {
         self.locals.entry(local.name.clone()).or_default().push(local);
     }
 
+    pub(super) fn note_mention(&mut self, name: String) {
+        let count = self.mention_order.len();
+        self.mention_order.entry(name).or_insert(count);
+    }
+
     pub(super) fn add(
         &mut self,
         lines: RangeInclusive<u32>,
@@ -131,8 +136,7 @@ impl Definition {
         for part in target.iter().chain([&value]).flat_map(Expression::all) {
             if let Expression::Name(name) | Expression::Member { field: name, .. } = part {
                 names.insert(name.clone());
-                let count = self.mention_order.len();
-                self.mention_order.entry(name.clone()).or_insert(count);
+                self.note_mention(name.clone());
             }
         }
         let elements = if let Expression::List(elements) = &value {
@@ -155,6 +159,10 @@ impl Definition {
             self.by_line.entry(line).or_default().push(self.statements.len());
         }
         self.statements.push(SourceStatement { lines, effect, target, value, names });
+    }
+
+    pub fn statements(&self) -> impl Iterator<Item = &SourceStatement> {
+        self.statements.iter()
     }
 
     /// The statements that reach over a line.
