@@ -30,4 +30,5 @@ mod schemas;
 mod session;
 mod sources;
 mod values;
+mod tune;
 mod what_if;

@@ -2,4 +2,5 @@
 
 pub mod frames;
 pub mod records;
+pub mod replay;
 pub mod settings;

@@ -49,6 +49,9 @@ pub struct Settings {
     /// When the run began, as the [`modified_ns`] of a new file beside the output: file servers keep their own time.
     #[prost(uint64, tag = "9")]
     pub began_ns: u64,
+    /// If set, launches are replayed, and nothing is recorded.
+    #[prost(message, optional, tag = "20")]
+    pub replay: Option<crate::replay::ReplaySettings>,
 }
 
 /// When a file was last written, in nanoseconds since 1970.

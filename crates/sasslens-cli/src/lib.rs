@@ -6,3 +6,4 @@ pub mod commands;
 pub mod render;
 
 mod record;
+mod tune;

@@ -11,6 +11,7 @@
 //! | `subscription` | CUPTI's callbacks as typed events |
 //! | `modules`, `tracker` | Which cubin a launch runs |
 //! | `record` | Collects timings and samples, and writes the capture |
+//! | `replay` | Launches variants of a kernel for `tune`, and restores the program's memory |
 //!
 //! Three rules keep the host program safe:
 //! - Nothing unwinds into it, and nothing is written to its stdout.
@@ -29,6 +30,7 @@ mod modules;
 mod nvml;
 mod private_folder;
 mod record;
+mod replay;
 mod subscription;
 mod tracker;
 
@@ -56,6 +58,9 @@ extern "C" fn initialize() -> std::ffi::c_int {
 
 fn start(folder: &'static PrivateFolder) -> Result<(), String> {
     let cupti = Cupti::find(&folder.settings)?;
+    if let Some(settings) = &folder.settings.replay {
+        return replay::start(folder, settings, cupti);
+    }
     host::redirect_exits();
     record::start(folder, cupti)
 }

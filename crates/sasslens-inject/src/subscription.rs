@@ -178,6 +178,15 @@ impl Subscription {
         calls.iter().try_for_each(|&call| self.enable(DRIVER, call as u32, is_on))
     }
 
+    /// Turns the reports of all driver calls on or off, including those that are newer than this library.
+    pub fn switch_all(&self, is_on: bool) {
+        const MOST_CALLS: u32 = 1024;
+        for id in 1..MOST_CALLS {
+            // CUPTI refuses a number that stands for no call.
+            let _ = self.enable(DRIVER, id, is_on);
+        }
+    }
+
     fn enable(&self, domain: u32, id: u32, is_on: bool) -> Result<(), Status> {
         // SAFETY: CUPTI checks the handle.
         unsafe { (self.cupti.enable_callback)(is_on.into(), self.handle as _, domain, id) }.check()

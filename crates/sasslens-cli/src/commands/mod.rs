@@ -18,6 +18,7 @@ mod record;
 mod report;
 mod selection;
 mod summary;
+mod tune;
 mod what_if;
 
 use std::process::ExitCode;
@@ -53,6 +54,8 @@ enum Command {
     Inlines(inlines::Args),
     /// What could I change, and at what price? Rebuilds kernels with ptxas
     WhatIf(what_if::Args),
+    /// Which change makes a kernel faster? Times each one inside your program
+    Tune(tune::Args),
     /// Write down what each kernel costs, for later builds to be held to
     Baseline(baseline::Args),
     /// Does a build keep its budgets and its baseline, and if not, why?
@@ -88,6 +91,7 @@ fn run(command: Command) -> Result<ExitCode, Error> {
         Command::Explain(args) => explain::run(&args).map(done),
         Command::Inlines(args) => inlines::run(&args).map(done),
         Command::WhatIf(args) => what_if::run(args).map(done),
+        Command::Tune(args) => tune::run(args),
         Command::Record(args) => record::run(args),
         Command::Report(args) => report::run(&args).map(done),
         Command::Baseline(args) => baseline::run(&args).map(done),

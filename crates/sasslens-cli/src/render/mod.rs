@@ -18,6 +18,7 @@ pub mod profile;
 mod summary;
 mod table;
 mod timings;
+pub mod tune;
 pub mod what_if;
 pub mod words;
 

@@ -101,7 +101,7 @@ pub fn manual_steps(steps: &[ManualStep]) -> Vec<String> {
     steps.iter().map(step).filter(|line| seen.insert(line.clone())).collect()
 }
 
-fn bytes(bytes: Option<u32>) -> Line {
+pub(super) fn bytes(bytes: Option<u32>) -> Line {
     if bytes == Some(0) { Line::default() } else { known(bytes.map(|bytes| format!("{bytes} B"))) }
 }
 
@@ -123,7 +123,7 @@ fn change(kernel: &KernelResults, variant: &VariantResult) -> Line {
     }
 }
 
-fn describe(kernel: &KernelResults, changes: &[Change]) -> String {
+pub(super) fn describe(kernel: &KernelResults, changes: &[Change]) -> String {
     Change::describe_all(changes, kernel.control().and_then(|control| control.price.registers))
 }
 

@@ -30,6 +30,8 @@ pub enum Change {
     Cap(u16),
     /// Spills go to shared memory.
     SharedSpills,
+    /// Whatever the user has changed in their own build of the kernel, which is in this file.
+    Given(String),
 }
 
 /// An operation that ptxas compiles to a fast path and a call.
@@ -125,7 +127,7 @@ impl Change {
             Self::Cap(_) | Self::SharedSpills | Self::Inline(_) | Self::NoUnroll => Guarantee::Same,
             Self::CallFree(_) => Guarantee::ExactOrNan,
             Self::NoPrintf | Self::NoAssert => Guarantee::DropsChecks,
-            Self::ApproximateF32 => Guarantee::Approximate,
+            Self::ApproximateF32 | Self::Given(_) => Guarantee::Approximate,
         }
     }
 
@@ -141,6 +143,7 @@ impl Change {
             Self::NoAssert => "no assert".into(),
             Self::Inline(symbol) => format!("{} inlined", demangle::name(symbol).short),
             Self::NoUnroll => "no unrolling by ptxas".into(),
+            Self::Given(file) => format!("your build in {file}"),
         }
     }
 
@@ -187,6 +190,7 @@ impl fmt::Display for Change {
             Self::NoAssert => f.write_str("no-assert"),
             Self::Inline(symbol) => write!(f, "inline={symbol}"),
             Self::NoUnroll => f.write_str("no-unroll"),
+            Self::Given(file) => write!(f, "with={file}"),
         }
     }
 }
@@ -220,7 +224,10 @@ impl TryFrom<String> for Change {
     type Error = String;
 
     fn try_from(code: String) -> Result<Self, String> {
-        code.parse()
+        match code.strip_prefix("with=") {
+            Some(file) => Ok(Self::Given(file.into())),
+            None => code.parse(),
+        }
     }
 }
 
@@ -229,6 +236,11 @@ impl Variant {
     pub fn of(changes: impl IntoIterator<Item = Change>) -> Self {
         let changes: BTreeSet<Change> = changes.into_iter().collect();
         Self { changes: changes.into_iter().collect(), sites: None }
+    }
+
+    /// This variant with one more change.
+    pub fn with(&self, change: Change) -> Self {
+        Self { sites: self.sites.clone(), ..Self::of(self.changes.iter().cloned().chain([change])) }
     }
 
     /// The weakest guarantee of its changes.

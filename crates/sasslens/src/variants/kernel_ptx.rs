@@ -213,14 +213,14 @@ fn instructions_by_line(function: &Function, lines: &PtxLines, section: usize) -
 }
 
 /// The variables and prototypes of a module.
-fn declarations(ptx: &Ptx) -> impl Iterator<Item = &str> {
+pub(super) fn declarations(ptx: &Ptx) -> impl Iterator<Item = &str> {
     ptx.items.iter().filter_map(|item| match item {
         Item::Other(bytes) => Some(&ptx.text()[bytes.clone()]),
         _ => None,
     })
 }
 
-fn has_word(declaration: &str, directive: &str) -> bool {
+pub(super) fn has_word(declaration: &str, directive: &str) -> bool {
     declaration.split_whitespace().take_while(|&word| word != "=").any(|word| word == directive)
 }
 

@@ -16,6 +16,7 @@ mod price;
 mod ptxas;
 mod rebuilder;
 mod recipe;
+mod replay_needs;
 pub mod results;
 mod rewrite;
 mod survey;
@@ -28,6 +29,7 @@ pub use patch::{CALL_FREE_HEADER, KernelEdits, ManualStep, Patch, call_free_head
 pub use price::Price;
 pub use ptxas::{Assemblers, Ptxas};
 pub use rebuilder::{Build, Rebuilder};
+pub use replay_needs::{ReplayNeeds, Unreplayable};
 pub use results::{ChangedLine, FailedVariant, KernelResults, VariantResult};
 pub use rewrite::PRINTF_FLAG;
 pub use survey::survey;

@@ -26,18 +26,20 @@ const WHOLE_MODULE_BYTES: usize = 512 << 10;
 pub struct Build {
     /// It holds the kernel under its own symbol, and the module's variables.
     pub cubin: Bytes,
+    pub symbol: String,
     pub price: Price,
     code: Bytes,
     resources: Resources,
 }
 
 impl Build {
-    fn read(cubin: Bytes, symbol: &str) -> Result<Self, Malformed> {
+    /// The kernel with this symbol, in a cubin from anywhere.
+    pub fn read(cubin: Bytes, symbol: &str) -> Result<Self, Malformed> {
         let parsed = Cubin::parse(&cubin)?;
         let kernel = parsed.sections.iter().find(|section| section.symbol == symbol);
         let kernel = kernel.ok_or_else(|| Malformed::new("the cubin lacks it"))?;
         let (price, code) = (Price::of(&parsed, kernel), cubin.slice_ref(kernel.code));
-        Ok(Self { price, code, resources: kernel.resources, cubin: cubin.clone() })
+        Ok(Self { price, code, resources: kernel.resources, cubin: cubin.clone(), symbol: symbol.into() })
     }
 
     /// Whether both have the same instructions and need the same resources.
@@ -109,6 +111,11 @@ impl<'a> Rebuilder<'a> {
     /// The kernel, and then each function of its module that it calls or takes the address of.
     pub fn reachable(&self) -> impl Iterator<Item = &PtxFunction> {
         self.kernel.reachable()
+    }
+
+    /// The other modules that the kernel is linked with, under `-rdc`.
+    pub(super) fn linked_units(&self) -> Vec<&Ptx> {
+        self.kernel.needed_units()
     }
 
     /// The unchanged PTX, built.
@@ -219,7 +226,7 @@ impl<'a> Rebuilder<'a> {
     }
 
     /// Replaces a function's plain name in [`Change::Inline`] by the symbols of the callees that have that name.
-    pub(super) fn resolve(&self, variant: &Variant) -> Variant {
+    pub fn resolve(&self, variant: &Variant) -> Variant {
         let mut changes = Vec::new();
         for change in &variant.changes {
             let is_meant = |symbol: &&String| {

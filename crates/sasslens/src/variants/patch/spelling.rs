@@ -87,6 +87,7 @@ pub(super) fn by_hand(rebuilder: &Rebuilder, change: &Change, framework: Framewo
         (Change::Inline(_), Triton) => "drop noinline=True from that function's triton.jit".into(),
         (Change::Inline(_), Kokkos) => "declare that function KOKKOS_FORCEINLINE_FUNCTION".into(),
         (Change::Inline(_), _) => "declare that function __forceinline__".into(),
+        (Change::Given(file), _) => format!("keep the edits that {file} was built with"),
         (Change::NoUnroll, Triton) => "loop with tl.range(..., loop_unroll_factor=1)".into(),
         (Change::NoUnroll, _) => {
             "put #pragma unroll 1 before its loops, which also stops the front end's unrolling".into()
