@@ -2,6 +2,7 @@
 
 mod causes;
 mod hazards;
+mod inputs;
 mod pairing;
 mod released;
 mod updates;
@@ -234,8 +235,8 @@ fn recording(
     hot: u64,
     is_wanted: fn(&sasslens::model::Function) -> usize,
 ) -> Vec<u8> {
-    let program = sasslens::program::Program::open(&[testdata(cubin)], Default::default()).unwrap();
-    let functions = program.map(sasslens::program::Detail::FIGURES, |function| function).unwrap();
+    let session = sasslens::Session::open([testdata(cubin)], Default::default()).unwrap();
+    let functions = session.scan(&Default::default(), |function| function).unwrap();
     let function = functions.iter().find(|function| function.name.symbol == symbol).unwrap();
     let offsets = vec![0, function.offset(is_wanted(function))];
     let entries = [

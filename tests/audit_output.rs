@@ -146,7 +146,9 @@ fn validate(schema: &std::path::Path, runs: &[Run]) {
     let project = Project::new();
     let files =
         runs.iter().zip(0..).map(|(run, number)| project.write(&format!("{number}.json"), &run.stdout));
-    succeeds(Command::new("check-jsonschema").arg("--schemafile").arg(schema).args(files));
+    // One pattern in SARIF's schema has a stray bracket, which only this dialect takes.
+    let options = ["--regex-variant", "nonunicode", "--schemafile"];
+    succeeds(Command::new("check-jsonschema").args(options).arg(schema).args(files));
 }
 
 #[test]

@@ -6,15 +6,14 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use sasslens::audit::{Audit, Config, Snapshot};
-use sasslens::program::{Options, Program};
+use sasslens::{Filter, Options, Session};
 
-fn program(name: &str) -> Program {
-    Program::open(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata").join(name)], Options::default())
-        .unwrap()
-}
-
-static BUILD: LazyLock<Program> = LazyLock::new(|| program("lambdas.cubin"));
-static BASELINE: LazyLock<String> = LazyLock::new(|| Snapshot::of(&BUILD).unwrap().to_string());
+static BUILD: LazyLock<Session> = LazyLock::new(|| {
+    let cubin = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/lambdas.cubin");
+    Session::open([cubin], Options::default()).unwrap()
+});
+static BASELINE: LazyLock<String> =
+    LazyLock::new(|| Snapshot::of(&BUILD, &Filter::default()).unwrap().to_string());
 
 /// The first three bytes say which stretch of a real baseline the rest replaces.
 fn spliced(input: &[u8]) -> Option<String> {
@@ -29,5 +28,5 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some(Ok(baseline)) = spliced(input).map(|text| Snapshot::parse("baseline", &text)) else { return };
     Snapshot::parse("written again", &baseline.to_string()).unwrap();
     _ = Audit { baseline: Some((&baseline, Path::new("baseline"))), ..Audit::new(&config) }
-        .check_and_tighten(&BUILD);
+        .run_and_tighten(&BUILD, &Filter::default());
 });

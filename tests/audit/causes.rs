@@ -78,6 +78,27 @@ fn the_marked_line_is_given_its_own_share() {
 }
 
 #[test]
+fn the_values_that_a_cause_holds_or_spills_are_named() {
+    let values = |input: &str, flags: &str| {
+        let run = crate::common::sasslens(
+            format!("check testdata/audit/{input} {flags} --format json").split_whitespace(),
+        );
+        run.records()[0]["findings"][0]["cause"]["values"].as_str().unwrap().to_owned()
+    };
+    assert!(values("launch_fail.cubin", "--block-size 1024").starts_with("registers: w"));
+    assert!(values("reloads3.cubin", "").starts_with("spill traffic: v"));
+}
+
+#[test]
+fn an_array_is_blamed_on_its_owner_by_name() {
+    let cause = |input: &str| {
+        let report = ok(&format!("check testdata/{input} --format json")).records().remove(0);
+        list(&report["findings"]).iter().find(|finding| finding["rule"] == "local-array").unwrap().clone()
+    };
+    assert!(detail(&cause("audit/array_local.cubin")).ends_with(": t"));
+}
+
+#[test]
 fn the_allocation_of_unrelated_kernels_is_not_one_cause() {
     let entries = |registers| ["a<1>", "a<2>", "b"].map(|name| (name, registers));
     let project = Project::new();

@@ -51,6 +51,9 @@ fn dynamic_shared_memory_counts_towards_occupancy_and_the_launch() {
     project.configure("[[budget]]\nblock_size = 256\ndynamic_shared_bytes = 100_000\noccupancy = 50");
     let report = project.check("audit/smem256.cubin", "", 1);
     assert_eq!(change(&report["findings"][0]["kernels"][0], "occupancy").1, 25);
+    project.configure("[[budget]]\nblock_size = 256\noccupancy = 50");
+    project.check("audit/smem256.cubin", "", 0);
+    project.check("audit/smem256.cubin", "--dynamic-shared 100000", 1);
     project.configure("[[budget]]\ndynamic_shared_bytes = 231_424");
     project.check("audit/smem256.cubin", "", 0);
     project.configure("[[budget]]\ndynamic_shared_bytes = 231_425");
@@ -69,6 +72,13 @@ fn a_callee_above_its_callers_cap_cannot_link() {
         assert!(detail(found[0]).contains("capped at 64") && detail(found[0]).contains("track with 253"));
     }
     project.check("audit/link_caller.cubin", "", 0);
+}
+
+#[test]
+fn a_filter_for_the_caller_does_not_hide_its_callee() {
+    let flags = format!("{} -k push", testdata("audit/link_callee.cubin").display());
+    let report = Project::new().check("audit/link_caller.cubin", &flags, 1);
+    assert_eq!((rules(&report)[0], list(&report["kernels"]).len()), ("cannot-link", 1));
 }
 
 #[test]

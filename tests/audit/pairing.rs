@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::auditing::*;
-use crate::common::list;
+use crate::common::{list, testdata};
 
 /// The registers of the pairs that changed, and the counts of the added, the removed and the ambiguous.
 #[track_caller]
@@ -104,6 +104,41 @@ fn compiled_edits_are_paired() {
             assert!(new.starts_with(&old.replace('>', ",")), "{old} to {new}");
         }
     }
+}
+
+#[test]
+fn tritons_configurations_are_paired_and_labelled_by_their_metadata() {
+    let project = Project::new();
+    for cache in ["matmul", "matmul_edit"] {
+        let zip = std::fs::File::open(testdata(&format!("audit/{cache}.zip"))).unwrap();
+        zip::ZipArchive::new(zip).unwrap().extract(project.path(cache)).unwrap();
+    }
+    let baseline = project.run("baseline matmul").stdout;
+    project.write("with_metadata", &baseline);
+    let without = baseline.lines().filter(|line| !line.starts_with("  triton"));
+    project.write("without", without.collect::<Vec<_>>().join("\n"));
+
+    for old in ["matmul", "with_metadata", "without"] {
+        let diff = project.run(&format!("diff {old} matmul_edit --format json")).records().remove(0);
+        assert_eq!((&diff["pairing"]["paired"], list(&diff["worse"]).len()), (&json!(3), 1), "{old}");
+        assert_eq!(kernels(&diff["worse"][0]), ["mm [num_warps=4 num_stages=4 shared=131072]"]);
+        assert_eq!(change(&diff["worse"][0]["kernels"][0], "registers"), (json!(203), json!(255)));
+    }
+    let summary = project.run("summary matmul --format json").records();
+    let smallest = &summary.iter().find(|row| row["registers"] == 64).unwrap()["occupancy"];
+    assert_eq!((&smallest["shared_bytes"], &smallest["percent"]), (&json!(98304), &json!(12.5)));
+    project.run("summary matmul").line_with("mm [num_warps=4 num_stages=6 shared=98304]");
+    let annotated =
+        project.run(&format!("annotate matmul --all --source-root {}", testdata("src").display()));
+    assert!(
+        !annotated.stderr.contains("has changed") && annotated.stdout.contains("tl.dot"),
+        "{}",
+        annotated.stderr
+    );
+
+    project.configure("[[budget]]\nkernel = 'mm [num_warps=4 num_stages=6]'\nregisters = 32");
+    let report = project.run("check matmul --format json").records().remove(0);
+    assert_eq!(kernels(&report["findings"][0]), ["mm [num_warps=4 num_stages=6 shared=98304]"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use sasslens::audit::{Audit, Config, Report, Snapshot, Verdict};
 use sasslens::model::CallCause;
-use sasslens::program::Program;
+use sasslens::{Filter, Session};
 
 use crate::auditing::*;
 use crate::common::{list, ok, testdata};
@@ -18,8 +18,8 @@ fn released_findings() -> impl Iterator<Item = [&'static str; 3]> {
     FINDINGS.lines().map(|line| line.split('\t').collect::<Vec<_>>().try_into().unwrap())
 }
 
-fn program() -> Program {
-    Program::open(&INPUTS.map(|name| testdata(&format!("{name}.cubin"))), Default::default()).unwrap()
+fn session() -> Session {
+    Session::open(INPUTS.map(|name| testdata(&format!("{name}.cubin"))), Default::default()).unwrap()
 }
 
 fn reworded(cause: CallCause) -> &'static str {
@@ -28,7 +28,7 @@ fn reworded(cause: CallCause) -> &'static str {
 
 fn check_reworded(config: &Config, baseline: Option<&Snapshot>) -> Report {
     let baseline = baseline.map(|snapshot| (snapshot, Path::new("baseline")));
-    Audit { baseline, words: reworded, ..Audit::new(config) }.check(&program()).unwrap()
+    Audit { baseline, words: reworded, ..Audit::new(config) }.run(&session(), &Filter::default()).unwrap()
 }
 
 #[test]

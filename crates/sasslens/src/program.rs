@@ -53,6 +53,7 @@ pub struct Candidate {
     pub arch: Arch,
     pub origin: String,
     pub cubin_id: CubinId,
+    pub triton: Option<crate::model::TritonMetadata>,
     pub registers: Option<u16>,
 }
 
@@ -99,6 +100,7 @@ impl Program {
             arch: it.arch,
             origin: it.origin.to_string(),
             cubin_id: it.id.cubin,
+            triton: it.triton,
             registers: it.registers,
         };
         Ok(self.session.headings(&self.filter)?.into_iter().map(candidate).collect())

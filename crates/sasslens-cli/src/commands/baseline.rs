@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use crate::render::words::counted;
-use sasslens::Error;
 use sasslens::audit::Snapshot;
-use sasslens::program::Program;
+use sasslens::{Error, Filter, Session};
+
 use sasslens::wording::some_of;
 
-use super::criteria::{BaselineLock, refusal};
+use super::criteria::{BaselineLock, hidden_code, refusal};
 use super::output::{self, Output};
 use super::selection::{INPUT_HELP, Selection};
 
@@ -33,15 +33,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<(), Error> {
     args.output.spare(&args.inputs)?;
-    args.selection.with_program(&args.inputs, |program| {
-        let snapshot = Snapshot::of(program)?;
-        if let Some(damage) = program.damaged().first() {
-            return Err(Error::new(format!(
-                "{damage}\nno baseline was written, since it would lack kernels"
-            )));
-        }
+    args.selection.with_session(&args.inputs, |session, filter| {
+        let snapshot = Snapshot::of(session, filter)?;
+        refuse_if_incomplete(session, false)?;
         match &args.output.output {
-            Some(file) if file.is_file() || !file.exists() => update(file, &snapshot, program)?,
+            Some(file) if file.is_file() || !file.exists() => update(file, &snapshot, session, filter)?,
             _ => args.output.write(|out| write!(out, "{snapshot}"))?,
         }
         warn_about(&snapshot);
@@ -49,18 +45,27 @@ pub fn run(args: &Args) -> Result<(), Error> {
     })
 }
 
+fn refuse_if_incomplete(session: &Session, drops_kernels: bool) -> Result<(), Error> {
+    match hidden_code(session, drops_kernels) {
+        Some(hidden) => {
+            Err(Error::new(format!("{hidden}\nno baseline was written, since it would lack kernels")))
+        }
+        None => Ok(()),
+    }
+}
+
 /// Keeps what `file` says of the kernels that were not selected, and of how kernels are launched.
-fn update(file: &Path, build: &Snapshot, program: &Program) -> Result<(), Error> {
+fn update(file: &Path, build: &Snapshot, session: &Session, filter: &Filter) -> Result<(), Error> {
     let _lock = BaselineLock::take(file)?;
-    let options = &program.options;
-    let is_partial = options.kernels.is_some() || !options.archs.is_empty() || !program.recordings.is_empty();
+    let is_partial = filter.kernels.is_some() || !filter.archs.is_empty() || !session.has_binaries();
     let existing = match Snapshot::is_baseline(file).then(|| Snapshot::read(file)) {
         Some(Ok(existing)) => existing,
         Some(Err(error)) if is_partial => return Err(refusal(error)),
         // Writing it again in full is the way out of a merge conflict.
         Some(Err(_)) | None => Snapshot::default(),
     };
-    let updated = existing.updated(build, program);
+    let updated = existing.updated(build, session, filter);
+    refuse_if_incomplete(session, !updated.dropped.is_empty())?;
     output::write_to(Some(file), |out| write!(out, "{}", updated.baseline))?;
     if !updated.dropped.is_empty() {
         let (count, names) = (counted(updated.dropped.len(), "kernel"), some_of(&updated.dropped, 3));

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use crate::render::page::Page;
 use crate::render::{audit as render, json};
 use sasslens::Error;
-use sasslens::audit::{Level, Report, Rule, StatedPair, Verdict};
+use sasslens::audit::{Audit, Level, Report, Rule, StatedPair, Verdict};
 
 use super::CANNOT_ANSWER;
 use super::criteria::{BaselineLock, Criteria, stated_pair};
@@ -93,7 +93,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         _ => None,
     };
     criteria.read_baseline(args.baseline.as_deref())?;
-    let audit = criteria.audit();
+    let audit = Audit { names_values: true, ..criteria.audit() };
 
     let read: Vec<PathBuf> = args.inputs.iter().cloned().chain(criteria.files()).collect();
     args.output.spare(&read)?;
@@ -103,9 +103,9 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     }
 
     let (mut report, tightened) =
-        args.selection.with_program(&args.inputs, |program| match args.ratchet {
-            true => audit.check_and_tighten(program),
-            false => audit.check(program).map(|report| (report, None)),
+        args.selection.with_session(&args.inputs, |session, filter| match args.ratchet {
+            true => Ok(audit.run_and_tighten(session, filter)?),
+            false => Ok((audit.run(session, filter)?, None)),
         })?;
     if let Some(((old, file), new)) = audit.baseline.zip(tightened) {
         let text = new.to_string();

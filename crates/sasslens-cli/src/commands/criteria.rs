@@ -7,8 +7,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{FlockOperation, flock};
-use sasslens::Error;
 use sasslens::audit::{Audit, AuditError, Config, Snapshot, StatedPair, repository_around};
+use sasslens::diagnostic::{Diagnostic, Problem};
+use sasslens::{Error, Session};
 
 pub struct Criteria {
     pub config: Config,
@@ -93,6 +94,14 @@ impl BaselineLock {
             }
         }
     }
+}
+
+/// Input that may hold kernels which the session lacks. A stray file in a folder counts only if kernels are missing.
+pub fn hidden_code(session: &Session, are_kernels_missing: bool) -> Option<Diagnostic> {
+    session.diagnostics().into_iter().find(|diagnostic| match diagnostic.problem {
+        Problem::Unanalysed { is_named, .. } => is_named || are_kernels_missing,
+        ref problem => problem.hides_code(),
+    })
 }
 
 /// Reads the value of `--pair`.

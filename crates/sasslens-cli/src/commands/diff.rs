@@ -1,16 +1,14 @@
 //! `sasslens diff`: what changed between two builds or two recordings.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::render::{audit as render, json};
-use sasslens::Error;
 use sasslens::audit::{Diff, Side, Snapshot, StatedPair};
-use sasslens::program::Program;
+use sasslens::{Error, Filter, Session};
 
-use super::criteria::{Criteria, refusal, stated_pair};
-use super::output::{self, Output};
-use super::selection::{INPUT_HELP, Selection};
+use super::criteria::{Criteria, hidden_code, refusal, stated_pair};
+use super::output::Output;
+use super::selection::{INPUT_HELP, Selection, tell};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,24 +58,25 @@ pub fn run(args: &Args) -> Result<(), Error> {
     let mut criteria = Criteria::without_baseline(args.config.as_deref())?;
     criteria.config.pairs.splice(..0, args.pair.iter().cloned());
     args.output.spare(&[args.old.clone(), args.new.clone()])?;
-    let open = |path: &PathBuf| {
-        let open = || args.selection.open(std::slice::from_ref(path), args.selection.options());
-        (!Snapshot::is_baseline(path)).then(open).transpose()
-    };
-    let old_program = open(&args.old)?;
-    let old = side(&args.old, old_program.as_ref())?;
-    let new_program = open(&args.new)?;
-    let new = side(&args.new, new_program.as_ref())?;
-    let diff = Diff::between(&old, &new, &args.selection.options(), &criteria.config, &criteria.repository)
-        .map_err(refusal)?;
+    let filter = args.selection.filter();
+    let old_session = args.open(&args.old)?;
+    let old = side(&args.old, old_session.as_ref(), &filter)?;
+    let new_session = args.open(&args.new)?;
+    let new = side(&args.new, new_session.as_ref(), &filter)?;
+    let diff = Diff::between(&old, &new, &filter, &criteria.config, &criteria.repository).map_err(refusal)?;
     if let Some(idle) = args.pair.iter().find(|pair| diff.idle_pairs.contains(&pair.to_string())) {
         return Err(Error::new(format!(
             "--pair {idle} pairs no kernels; `sasslens summary` lists the names on each side"
         )));
     }
 
-    let programs = || old_program.iter().chain(&new_program);
-    programs().flat_map(Program::warnings).collect::<BTreeSet<_>>().iter().for_each(output::warning);
+    let mut diagnostics = old_session.as_ref().map_or(Vec::new(), Session::diagnostics);
+    for diagnostic in new_session.iter().flat_map(Session::diagnostics) {
+        if !diagnostics.contains(&diagnostic) {
+            diagnostics.push(diagnostic);
+        }
+    }
+    tell(&diagnostics);
     let top = (!args.all).then_some(args.top as usize);
     match args.format {
         Format::Text => {
@@ -88,16 +87,31 @@ pub fn run(args: &Args) -> Result<(), Error> {
         Format::Json => args.output.write_all([json::line(&diff)]),
         Format::Markdown => args.output.write_all([render::diff_markdown(&diff, top).into()]),
     }?;
-    match programs().any(|program| !program.damaged().is_empty()) {
-        true => Err(Error::new("the comparison is incomplete, since a part of the input is damaged")),
-        false => Ok(()),
+
+    // What one side hides shows as kernels that only the other has.
+    for (session, unmatched) in [(&old_session, &diff.pairing.added), (&new_session, &diff.pairing.removed)] {
+        if let Some(hidden) = session.as_ref().and_then(|session| hidden_code(session, !unmatched.is_empty()))
+        {
+            return Err(Error::new(format!("the comparison is incomplete: {}", hidden.statement())));
+        }
+    }
+    Ok(())
+}
+
+impl Args {
+    /// `None` for a baseline.
+    fn open(&self, path: &PathBuf) -> Result<Option<Session>, Error> {
+        if Snapshot::is_baseline(path) {
+            return Ok(None);
+        }
+        self.selection.open_session(std::slice::from_ref(path), self.selection.session_options()).map(Some)
     }
 }
 
-fn side<'a>(path: &Path, program: Option<&'a Program>) -> Result<Side<'a>, Error> {
-    let snapshot = match program {
-        Some(program) => Snapshot::of(program)?,
+fn side<'a>(path: &Path, session: Option<&'a Session>, filter: &Filter) -> Result<Side<'a>, Error> {
+    let snapshot = match session {
+        Some(session) => Snapshot::of(session, filter)?,
         None => Snapshot::read(path).map_err(refusal)?,
     };
-    Ok(Side { name: path.display().to_string(), snapshot, program })
+    Ok(Side { name: path.display().to_string(), snapshot, session })
 }

@@ -16,6 +16,7 @@ pub struct CallsSection {
     arch: Arch,
     file: String,
     cubin: CubinId,
+    triton: Option<sasslens::model::TritonMetadata>,
     figures: Line,
     body: Page,
 }
@@ -27,6 +28,7 @@ pub fn calls(page: &mut Page, sections: Vec<CallsSection>) {
         arch: each.arch,
         file: &each.file,
         cubin: each.cubin.to_string(),
+        triton: each.triton,
     }));
     let (calling, others): (Vec<_>, Vec<_>) =
         sections.into_iter().zip(names).partition(|(each, _)| !each.body.text().is_empty());
@@ -60,6 +62,7 @@ impl CallsSection {
             arch: function.arch(),
             file,
             cubin: function.module.id,
+            triton: function.module.triton,
             figures: headline::figures(function),
             body,
         }

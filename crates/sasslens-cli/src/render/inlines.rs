@@ -49,7 +49,13 @@ pub fn inlines(page: &mut Page, roots: &[Node], samples: u64, is_top_down: bool)
 fn titles(kernels: &[&Node]) -> Vec<String> {
     let named = kernels.iter().map(|kernel| {
         let (file, cubin) = kernel.origin.as_ref()?;
-        Some(Named { label: &kernel.name.qualified, arch: kernel.arch?, file, cubin: cubin.to_string() })
+        Some(Named {
+            label: &kernel.name.qualified,
+            arch: kernel.arch?,
+            file,
+            cubin: cubin.to_string(),
+            triton: kernel.triton,
+        })
     });
     match named.collect::<Option<Vec<_>>>() {
         Some(named) => names::apart(named),

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use sasslens::demangle::shorten_apart;
-use sasslens::model::{Arch, Function};
+use sasslens::model::{Arch, Function, TritonMetadata};
 use sasslens::program::Candidate;
 use sasslens::summary::Summary;
 
@@ -15,10 +15,11 @@ pub struct Named<'a> {
     pub file: &'a str,
     /// The hash of its cubin. Empty where that is not known.
     pub cubin: String,
+    pub triton: Option<TritonMetadata>,
 }
 
-/// Functions with the same name and architecture get their file, or else their cubin's hash. Both are the same in
-/// every command. A number, the last resort, is not.
+/// Functions with the same name and architecture get Triton's metadata, their file, or else their cubin's hash. These
+/// are the same in every command. A number, the last resort, is not.
 pub fn apart<'a>(functions: impl IntoIterator<Item = impl Into<Named<'a>>>) -> Vec<String> {
     let functions: Vec<Named> = functions.into_iter().map(Into::into).collect();
     let mut names = shorten_apart(&functions.iter().map(|function| function.label).collect::<Vec<_>>());
@@ -26,7 +27,20 @@ pub fn apart<'a>(functions: impl IntoIterator<Item = impl Into<Named<'a>>>) -> V
     for (index, (name, function)) in names.iter().zip(&functions).enumerate() {
         alike.entry((name.clone(), function.arch)).or_default().push(index);
     }
-    for group in alike.into_values().filter(|group| group.len() > 1) {
+    for mut group in alike.into_values().filter(|group| group.len() > 1) {
+        let mut configurations = FxHashMap::<TritonMetadata, Vec<usize>>::default();
+        for &index in &group {
+            if let Some(triton) = functions[index].triton {
+                configurations.entry(triton).or_default().push(index);
+            }
+        }
+        for (triton, members) in &configurations {
+            if let [only] = members[..] {
+                names[only] += &format!(" [{triton}]");
+            }
+        }
+        group.retain(|&index| functions[index].triton.is_none_or(|triton| configurations[&triton].len() > 1));
+
         let tags = |tag: fn(&Named) -> String| {
             let tags: Vec<String> = group.iter().map(|&index| tag(&functions[index])).collect();
             (FxHashSet::from_iter(&tags).len() == tags.len()).then_some(tags)
@@ -42,19 +56,31 @@ pub fn apart<'a>(functions: impl IntoIterator<Item = impl Into<Named<'a>>>) -> V
 impl<'a> From<&'a Function> for Named<'a> {
     fn from(function: &'a Function) -> Self {
         let module = &function.module;
-        Self { label: &function.label, arch: module.arch, file: &module.origin, cubin: module.id.to_string() }
+        Self {
+            label: &function.label,
+            arch: module.arch,
+            file: &module.origin,
+            cubin: module.id.to_string(),
+            triton: module.triton,
+        }
     }
 }
 
 impl<'a> From<&'a Summary> for Named<'a> {
     fn from(row: &'a Summary) -> Self {
-        Self { label: &row.name, arch: row.arch, file: &row.file, cubin: row.cubin.clone() }
+        Self {
+            label: &row.name,
+            arch: row.arch,
+            file: &row.file,
+            cubin: row.cubin.clone(),
+            triton: row.triton,
+        }
     }
 }
 
 impl<'a> From<&'a Candidate> for Named<'a> {
     fn from(candidate: &'a Candidate) -> Self {
-        let Candidate { label, arch, origin, cubin_id, .. } = candidate;
-        Self { label, arch: *arch, file: origin, cubin: cubin_id.to_string() }
+        let Candidate { label, arch, origin, cubin_id, triton, .. } = candidate;
+        Self { label, arch: *arch, file: origin, cubin: cubin_id.to_string(), triton: *triton }
     }
 }

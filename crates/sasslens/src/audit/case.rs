@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use super::blame::Blame;
 use super::config::Config;
-use super::kernel::{GivenLaunch, Kernel};
+use super::kernel::Kernel;
+use super::launch::GivenLaunch;
+use super::launch::KernelLaunch;
 use super::measure::{Change, Measure, UNBOUNDED};
 use super::observed::{Measured, Site};
 use super::rule::{Level, Rule};
-use crate::analysis::occupancy::{ALLOCATION_STEP, Launch};
+use crate::analysis::occupancy::ALLOCATION_STEP;
 use crate::model::Samples;
 
 /// One kernel, and what it is held against.
@@ -24,7 +26,7 @@ pub struct Case<'a> {
     /// The rise above the held registers from which a call is a spike.
     pub spike: u32,
     /// Both builds are judged at this launch.
-    pub launch: Launch,
+    pub launch: KernelLaunch,
     /// The block size of a budget that names this kernel, as opposed to all kernels.
     pub own_block_size: Option<u32>,
     budgets: BTreeMap<Measure, u32>,

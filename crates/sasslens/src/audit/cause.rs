@@ -6,7 +6,10 @@ use serde::Serialize;
 use super::blame::{Blame, Subject};
 use super::identity::{CallKey, PartKey};
 use super::limits::LimitChange;
+use super::naming::{self, ValueQuery};
 use super::places::Place;
+use crate::Session;
+use crate::error::Result;
 use crate::model::{CallCause, CauseKind};
 use crate::wording;
 
@@ -30,8 +33,14 @@ pub struct Cause {
     pub inlined_at: Vec<Place>,
     /// The function that makes a call, unless that is the kernel.
     pub within: Option<String>,
+    /// What the source calls the values that it holds or spills, such as `registers: tap (40)`. Null without the source.
+    pub values: Option<String>,
     #[serde(skip)]
     subject: String,
+    #[serde(skip)]
+    array: Option<String>,
+    #[serde(skip)]
+    query: Option<ValueQuery>,
 }
 
 /// The sorts of [`Cause`].
@@ -50,7 +59,7 @@ pub enum Culprit {
     SharedMemory,
     /// The block size that launch bounds give.
     BlockSize,
-    /// The compiler gave more registers to code that holds no more values.
+    /// The compiler gave more registers to code that holds hardly more values.
     Allocation,
 }
 
@@ -98,8 +107,34 @@ impl Cause {
             place: blame.stack.first().map(Place::of),
             inlined_at: blame.stack.iter().skip(1).map(Place::of).collect(),
             within,
+            values: None,
             subject,
+            array: blame.array.clone(),
+            query: blame.values.clone(),
         }
+    }
+
+    /// Adds the names of arrays and values, which come from the text of the source.
+    pub(super) fn add_names<'a>(causes: impl Iterator<Item = &'a mut Self>, session: &Session) -> Result<()> {
+        let mut asking = Vec::new();
+        for cause in causes {
+            if let Some(array) = &cause.array {
+                cause.detail += &format!(": {array}");
+            }
+            if let Some(query) = cause.query.take() {
+                asking.push((cause, query));
+            }
+        }
+        let answers = naming::answer(&Vec::from_iter(asking.iter().map(|(_, query)| query)), session)?;
+        for ((cause, _), answer) in asking.into_iter().zip(answers) {
+            cause.values = answer;
+        }
+        Ok(())
+    }
+
+    /// Leaves out the places and figures, for when they are those of a build that is gone.
+    pub(super) fn in_hindsight(self) -> Self {
+        Self { detail: String::new(), place: None, inlined_at: Vec::new(), array: None, query: None, ..self }
     }
 
     pub(super) fn places(&mut self) -> impl Iterator<Item = &mut Place> {
@@ -129,7 +164,7 @@ pub(super) fn advice(blame: &Blame) -> Option<&'static str> {
             Some("smaller tiles, or larger blocks that share one, let more warps fit")
         }
         Subject::Allocation { .. } => {
-            Some("no more values are live than before, so launch bounds can hold the count down")
+            Some("the live values need fewer registers than that, so launch bounds can hold the count down")
         }
         // A compiler helper cannot be edited, but the call to it can be avoided.
         Subject::Body { .. } | Subject::Part(_) | Subject::Call { .. } => {

@@ -1,4 +1,4 @@
-//! One audit, from a program to its report.
+//! One audit, from a session to its report.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -15,12 +15,13 @@ use super::pairing::{self, Archs, KernelName, Pairing, Pairs};
 use super::places::Locator;
 use super::report::{AssumedBlock, Finding, Report, Unjudged, Verdict};
 use super::rule::{Level, Rule};
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, holds_only_recordings};
 use super::{compiler, findings, ratchet};
+use crate::diagnostic::Problem;
 use crate::error::Result;
-use crate::program::Program;
 use crate::summary::SCHEMA;
 use crate::wording;
+use crate::{Filter, Session};
 
 /// What a program is judged by.
 #[derive(Clone, Copy)]
@@ -33,51 +34,68 @@ pub struct Audit<'a> {
     pub repository: &'a Path,
     /// What the report calls the cause of a call. No verdict, waiver or fingerprint depends on it.
     pub words: CauseWords,
+    /// Whether causes name variables and arrays. Those names come from the text of the source.
+    pub names_values: bool,
 }
 
 impl<'a> Audit<'a> {
     /// With no baseline, and paths from the working directory.
     pub fn new(config: &'a Config) -> Self {
-        Self { config, baseline: None, repository: Path::new("."), words: wording::cause }
+        Self {
+            config,
+            baseline: None,
+            repository: Path::new("."),
+            words: wording::cause,
+            names_values: false,
+        }
+    }
+
+    /// TEMPORARY: goes with `program`.
+    pub fn check(&self, program: &crate::program::Program) -> Result<Report> {
+        self.run(program.session, &program.filter)
     }
 
     /// Judges the selected functions.
-    pub fn check(&self, program: &Program) -> Result<Report> {
-        Ok(self.judge(&Snapshot::of(program)?, program))
+    pub fn run(&self, session: &Session, filter: &Filter) -> Result<Report> {
+        self.judge(&Snapshot::of(session, filter)?, session, filter)
     }
 
-    /// Like [`Self::check`], for a caller that has the program's snapshot already.
-    pub fn judge(&self, build: &Snapshot, program: &Program) -> Report {
-        self.run(build, program, false).0
+    /// Like [`Self::run`], for a caller that has the snapshot of those functions already.
+    pub fn judge(&self, build: &Snapshot, session: &Session, filter: &Filter) -> Result<Report> {
+        Ok(self.outcome(build, session, filter, false)?.0)
     }
 
-    /// Also returns the baseline lowered to this build's figures, if there is one and the audit passed.
-    pub fn check_and_tighten(&self, program: &Program) -> Result<(Report, Option<Snapshot>)> {
-        Ok(self.run(&Snapshot::of(program)?, program, true))
+    /// Like [`Self::run`], but also returns the baseline lowered to this build's figures, if the audit passed.
+    pub fn run_and_tighten(&self, session: &Session, filter: &Filter) -> Result<(Report, Option<Snapshot>)> {
+        self.outcome(&Snapshot::of(session, filter)?, session, filter, true)
     }
 
-    fn run(&self, build: &Snapshot, program: &Program, tightens: bool) -> (Report, Option<Snapshot>) {
-        let pairs = self.baseline.map(|(baseline, _)| self.pair(baseline, build, program));
+    fn outcome(
+        &self,
+        build: &Snapshot,
+        session: &Session,
+        filter: &Filter,
+        tightens: bool,
+    ) -> Result<(Report, Option<Snapshot>)> {
+        let pairs = self.baseline.map(|(baseline, _)| {
+            let (old, new) = (baseline.selected(filter, build), build.kernels.iter().collect());
+            let mut pairs = pairing::pair(old, new, &self.config.pairs, Archs::Same);
+            pairs.removed.retain(|old| Snapshot::is_expected(old, session, filter));
+            pairs
+        });
         let ambiguous = pairs.iter().flat_map(|pairs| &pairs.ambiguous);
         let envelopes: Vec<Envelope> = ambiguous.filter_map(|(old, _)| Envelope::of(old)).collect();
-        let judged = self.judge_all(build, pairs.as_ref(), &envelopes, program.options.spike);
+        let judged = self.judge_all(build, pairs.as_ref(), &envelopes, session.options().spike);
 
-        let report =
-            Reporter { audit: self, program, build, pairs: pairs.as_ref(), judged: &judged }.report();
+        let report = Reporter { audit: self, session, filter, build, pairs: pairs.as_ref(), judged: &judged }
+            .report()?;
         let tightened = match self.baseline {
             Some((baseline, _)) if tightens && report.verdict == Verdict::Passed => {
                 Some(ratchet::tighten(baseline, build, &judged))
             }
             _ => None,
         };
-        (report, tightened)
-    }
-
-    fn pair<'k>(&self, baseline: &'k Snapshot, build: &'k Snapshot, program: &Program) -> Pairs<'k> {
-        let (old, new) = (baseline.selected(&program.options, build), build.kernels.iter().collect());
-        let mut pairs = pairing::pair(old, new, &self.config.pairs, Archs::Same);
-        pairs.removed.retain(|old| Snapshot::is_expected(old, program));
-        pairs
+        Ok((report, tightened))
     }
 
     /// `envelopes` are those of the ambiguous groups, in their order.
@@ -123,18 +141,19 @@ impl<'a> Audit<'a> {
 /// Turns the judgements of single kernels into a report.
 struct Reporter<'a> {
     audit: &'a Audit<'a>,
-    program: &'a Program,
+    session: &'a Session,
+    filter: &'a Filter,
     build: &'a Snapshot,
     pairs: Option<&'a Pairs<'a>>,
     judged: &'a [Judged<'a>],
 }
 
 impl Reporter<'_> {
-    fn report(&self) -> Report {
+    fn report(&self) -> Result<Report> {
         let Audit { config, baseline, repository, .. } = *self.audit;
-        let locator = Locator::new(self.program, repository);
+        let locator = Locator::new(self.session, repository);
         let (waived, findings): (Vec<_>, Vec<_>) =
-            self.findings(&locator).into_iter().partition(|each| each.waiver.is_some());
+            self.findings(&locator)?.into_iter().partition(|each| each.waiver.is_some());
         let mut unjudged = self.unjudged_inputs();
         unjudged.extend(findings::unjudged(self.judged));
         let verdict = if !unjudged.is_empty() {
@@ -148,7 +167,7 @@ impl Reporter<'_> {
         let baseline_file = baseline.map(|(_, file)| file.display().to_string());
         let input = self.build.kernels.iter().find_map(|kernel| Some(&kernel.observed.as_ref()?.origin));
         let anchors = || baseline_file.iter().chain(&config.file).chain(input);
-        Report {
+        Ok(Report {
             schema: SCHEMA,
             verdict,
             anchor: anchors().find_map(|file| locator.relative(Path::new(file))),
@@ -165,11 +184,11 @@ impl Reporter<'_> {
             kernels: self.build.kernels.iter().map(KernelName::of).collect(),
             debts: self.judged.iter().filter(|each| each.has_debt).count(),
             improved: self.judged.iter().filter(|each| ratchet::has_improved(each)).count(),
-        }
+        })
     }
 
     /// The gravest first.
-    fn findings(&self, locator: &Locator) -> Vec<Finding> {
+    fn findings(&self, locator: &Locator) -> Result<Vec<Finding>> {
         let mut all = findings::by_cause(self.judged, self.audit.config, self.audit.words);
         all.extend(self.unused_entries());
         all.sort_by_key(|finding| (Reverse(finding.level), finding.rule, Reverse(finding.kernels.len())));
@@ -179,7 +198,10 @@ impl Reporter<'_> {
                 locator.locate(place);
             }
         }
-        all
+        if self.audit.names_values {
+            Cause::add_names(all.iter_mut().filter_map(|finding| finding.cause.as_mut()), self.session)?;
+        }
+        Ok(all)
     }
 
     /// Budgets that match no kernel, and waivers that excuse nothing.
@@ -211,17 +233,32 @@ impl Reporter<'_> {
 
     /// Whether the audit looked at every kernel that an entry of the configuration could be for.
     fn saw_all_of(&self, scope: &Scope) -> bool {
-        let options = &self.program.options;
-        let has_its_archs = options.archs.is_empty()
-            || !scope.archs.is_empty() && scope.archs.iter().all(|&arch| options.wants_arch(arch));
-        has_its_archs && options.kernels.is_none() && self.program.recordings.is_empty()
+        let filter = self.filter;
+        let has_its_archs = filter.archs.is_empty()
+            || !scope.archs.is_empty() && scope.archs.iter().all(|&arch| filter.wants_arch(arch));
+        has_its_archs && filter.kernels.is_none() && !holds_only_recordings(self.session)
     }
 
     /// What keeps the audit as a whole from passing.
     fn unjudged_inputs(&self) -> Vec<Unjudged> {
         let mut all = Vec::new();
-        for damage in self.program.damaged() {
-            all.push(Unjudged::whole(damage, "the kernels in it were not checked"));
+        // The old kernels of an ambiguous group may be missing just as well.
+        let is_missing_any = |pairs: &Pairs| !pairs.removed.is_empty() || !pairs.ambiguous.is_empty();
+        for diagnostic in self.session.diagnostics() {
+            match &diagnostic.problem {
+                Problem::Malformed(_) => {
+                    all.push(Unjudged::whole(diagnostic.to_string(), "the kernels in it were not checked"))
+                }
+                Problem::Unanalysed { why, is_named: true } => {
+                    all.push(Unjudged::whole(diagnostic.statement(), why.advice()))
+                }
+                Problem::Unanalysed { why, .. } if self.pairs.is_some_and(is_missing_any) => {
+                    let reason =
+                        format!("{}, and kernels of the baseline are missing", diagnostic.statement());
+                    all.push(Unjudged::whole(reason, why.advice()));
+                }
+                _ => {}
+            }
         }
         if let Some((baseline, file)) = self.audit.baseline
             && self.pairs.is_some_and(Pairs::is_empty)

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 
 use crate::cubin::Cubin;
+use crate::error::Malformed;
 use crate::model::{CubinId, Function, Module};
 use sasslens_core::ptx::{Ptx, PtxFunction};
 
@@ -25,7 +26,7 @@ type BySymbol = FxHashMap<String, Directives>;
 pub struct DirectiveCache(Mutex<FxHashMap<CubinId, Arc<OnceLock<BySymbol>>>>);
 
 impl DirectiveCache {
-    /// `None` unless the cubin holds its PTX, as it does when built with `-lineinfo`.
+    /// `None` unless its PTX is in the cubin, as after `-lineinfo`, or beside it in a fatbin.
     pub fn of(&self, function: &Function) -> Option<Directives> {
         let module = &function.module;
         let cell =
@@ -35,7 +36,7 @@ impl DirectiveCache {
 }
 
 fn read(module: &Module) -> BySymbol {
-    let units = Cubin::parse(&module.bytes).and_then(|cubin| cubin.ptx()).unwrap_or_else(|fault| {
+    let units = units(module).unwrap_or_else(|fault| {
         log::debug!("{}: its PTX is not read: {fault}", module.origin);
         Vec::new()
     });
@@ -53,6 +54,20 @@ fn read(module: &Module) -> BySymbol {
         }
     }
     all
+}
+
+fn units(module: &Module) -> Result<Vec<Ptx>, Malformed> {
+    let own = Cubin::parse(&module.bytes)?.ptx()?;
+    if !own.is_empty() {
+        return Ok(own);
+    }
+    // PTX for another architecture may have been compiled from other branches of the source.
+    let target = module.arch.to_string();
+    let is_for_it = |text: &&String| {
+        let line = text.lines().find_map(|line| line.strip_prefix(".target "));
+        line.is_some_and(|line| line.split(',').next() == Some(&target))
+    };
+    module.fatbin_ptx.as_ref().filter(is_for_it).map(|text| Ptx::parse(text.clone())).into_iter().collect()
 }
 
 fn waits_for_each_wgmma(ptx: &Ptx, function: &PtxFunction) -> bool {

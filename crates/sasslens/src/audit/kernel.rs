@@ -3,18 +3,18 @@
 use std::ops::{Index, IndexMut};
 use std::sync::{Arc, OnceLock};
 
-use regex::Regex;
 use rustc_hash::FxHashMap;
 use strum::{EnumCount, EnumIter};
 
 use super::identity::{CallKey, PartKey};
+use super::launch::{GivenLaunch, KernelLaunch};
 use super::limits::Limits;
 use super::measure::Measure;
 use super::names;
 use super::observed::{Measured, Observed, Site};
+use crate::KernelPattern;
 use crate::analysis::occupancy::{self, Launch};
-use crate::demangle;
-use crate::model::{Arch, BlockSource, FunctionKind, Occupancy, Resources};
+use crate::model::{Arch, BlockSource, FunctionKind, Occupancy, Resources, TritonMetadata};
 
 /// A kernel or a separately compiled function, from a binary or from a baseline.
 #[derive(Clone)]
@@ -36,24 +36,8 @@ pub struct Key {
     pub kind: FunctionKind,
     /// The last part of its source file's path. Empty without line information.
     pub file: String,
-    pub triton: Option<TritonConfig>,
-}
-
-/// What tells the configurations of one Triton kernel apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TritonConfig {
-    pub warps: u32,
-    pub stages: u32,
-    pub ctas: u32,
-    /// Dynamic shared memory, which Triton's compiler decides.
-    pub shared_bytes: u32,
-}
-
-/// What the user said about a kernel's launch. A baseline remembers it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct GivenLaunch {
-    pub block_size: Option<u32>,
-    pub dynamic_shared_bytes: Option<u32>,
+    /// Tells the configurations of one Triton kernel apart.
+    pub triton: Option<TritonMetadata>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -68,6 +52,8 @@ pub struct Cost {
     pub limits: Limits,
     pub shared_bytes: u32,
     pub barriers: u8,
+    /// `None` is unknown.
+    pub tensor_memory_shares: Option<u8>,
     pub instructions: u32,
     /// Sorted, so the kernel's own body is first. A function that costs nothing is left out.
     pub parts: Vec<Part>,
@@ -131,16 +117,6 @@ impl IndexMut<Measure> for StoredFigures {
     }
 }
 
-impl GivenLaunch {
-    /// Takes from `other` whatever this one leaves open.
-    pub fn or(self, other: Self) -> Self {
-        Self {
-            block_size: self.block_size.or(other.block_size),
-            dynamic_shared_bytes: self.dynamic_shared_bytes.or(other.dynamic_shared_bytes),
-        }
-    }
-}
-
 impl CallTotals {
     pub fn add(&mut self, other: Self) {
         self.count = self.count.saturating_add(other.count);
@@ -165,12 +141,10 @@ impl Kernel {
 
     /// The name that other commands show.
     pub fn label(&self) -> String {
-        match (&self.observed, self.key.triton) {
-            (Some(observed), _) => observed.label.clone(),
-            (None, Some(TritonConfig { warps, stages, shared_bytes, .. })) => {
-                format!("{} [num_warps={warps} num_stages={stages} shared={shared_bytes}]", self.key.name)
-            }
-            (None, None) => self.key.name.clone(),
+        let name = self.observed.as_ref().map_or(&self.key.name, |observed| &observed.label);
+        match self.key.triton {
+            Some(configuration) => format!("{name} [{configuration}]"),
+            None => name.clone(),
         }
     }
 
@@ -192,12 +166,14 @@ impl Kernel {
     }
 
     /// Whether a pattern of the user's selects it.
-    pub fn matches(&self, pattern: &Regex) -> bool {
-        let symbol = self.observed.as_ref().map(|observed| &observed.symbol);
-        [&self.key.name, &self.label()]
-            .into_iter()
-            .chain(symbol)
-            .any(|name| demangle::is_meant(pattern, name))
+    pub fn matches(&self, pattern: &KernelPattern) -> bool {
+        if let (Some(configuration), Some((_, tag))) = (self.key.triton, pattern.as_str().split_once(" ["))
+            && !format!("{configuration} ").contains(&tag.replace(']', " "))
+        {
+            return false;
+        }
+        let observed = self.observed.iter().flat_map(|observed| [&observed.label, &observed.symbol]);
+        observed.chain([&self.key.name]).any(|name| pattern.matches(name))
     }
 
     /// Only a kernel has an occupancy, and only a linked kernel a stack that is settled.
@@ -218,7 +194,7 @@ impl Kernel {
     }
 
     /// `None` is unknown.
-    pub fn figure(&self, measure: Measure, launch: Launch) -> Option<u32> {
+    pub fn figure(&self, measure: Measure, launch: KernelLaunch) -> Option<u32> {
         match measure {
             Measure::Occupancy => Some(self.occupancy(launch)?.percent.round_ties_even() as u32),
             Measure::Calls => self.call_count(),
@@ -232,32 +208,35 @@ impl Kernel {
         Some(self.calls().fold(0, |sum, (_, totals)| totals.count.saturating_add(sum)))
     }
 
-    pub fn occupancy(&self, mut launch: Launch) -> Option<Occupancy> {
+    pub fn occupancy(&self, launch: KernelLaunch) -> Option<Occupancy> {
         if self.key.kind != FunctionKind::Kernel {
             return None;
         }
-        if let Some(config) = self.key.triton {
-            launch.dynamic_shared_bytes = config.shared_bytes;
-        }
+        // Triton's compiler decides the dynamic shared memory, so each build has its own.
+        let dynamic_shared_bytes =
+            self.key.triton.map_or(launch.dynamic_shared_bytes, |triton| triton.shared);
         let resources = Resources {
             registers: self.cost.figures[Measure::Registers]?.try_into().ok(),
             shared_bytes: self.cost.shared_bytes,
             block_threads: self.cost.limits.max_threads,
             barriers: self.cost.barriers,
+            tensor_memory_shares: self.cost.tensor_memory_shares.unwrap_or(launch.tensor_memory_shares),
             ..Resources::default()
         };
-        occupancy::occupancy(self.key.arch, &resources, launch)
+        let chip = launch.chip.unwrap_or(self.key.arch);
+        occupancy::occupancy(chip, &resources, Launch { block: launch.block, dynamic_shared_bytes })
     }
 
     /// Its launch as the binary, a recording or the command line has it, and else as `fallback` has it.
-    pub fn launch(&self, fallback: GivenLaunch) -> Launch {
+    pub fn launch(&self, fallback: GivenLaunch) -> KernelLaunch {
         let mut launch = self.observed.as_ref().map(|observed| observed.launch).unwrap_or_default();
+        launch.tensor_memory_shares = self.cost.tensor_memory_shares.unwrap_or(0);
         let given = self.given.or(fallback);
         if !self.has_recorded_launch() {
             if let Some(threads) = given.block_size {
                 launch.block = Some((threads, BlockSource::Given));
             }
-            if let (Some(bytes), 0) = (given.dynamic_shared_bytes, launch.dynamic_shared_bytes) {
+            if let Some(bytes) = given.dynamic_shared_bytes {
                 launch.dynamic_shared_bytes = bytes;
             }
         }

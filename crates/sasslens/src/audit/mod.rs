@@ -4,7 +4,7 @@
 //! and a baseline, and a [`Diff`] sets two builds side by side by the same rules.
 //!
 //! Inside, `observe` reduces each function to a kernel's costs, `pairing` finds its counterpart in the baseline,
-//! `judge` applies the `rules`, `blame` finds each cause, and `findings` gathers the kernels by cause. Causes are
+//! `judge` applies the `rules`, `search` finds each cause, and `findings` gathers the kernels by cause. Causes are
 //! types until `cause` words them for the report.
 
 mod baseline;
@@ -22,10 +22,12 @@ mod findings;
 mod identity;
 mod judge;
 mod kernel;
+mod launch;
 mod limits;
 mod linking;
 mod measure;
 mod names;
+mod naming;
 mod observe;
 mod observed;
 mod pairing;
@@ -34,6 +36,7 @@ mod ratchet;
 mod report;
 mod rule;
 mod rules;
+mod search;
 mod shares;
 mod snapshot;
 mod spelling;

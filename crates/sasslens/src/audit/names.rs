@@ -22,6 +22,9 @@ static ABI_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[abi:[^\]]*\]"));
 static WARP_HASH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"_[0-9a-f]{8}(_cuda_kernel_(?:forward|backward))$"));
 
+/// An OpenMP region is numbered by its line, which orders the regions of a function as a lambda's number does.
+static REGION_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(target region in .*) at line ([0-9]+)$"));
+
 /// Text that survives a line of a baseline, whatever an editor does to white space.
 pub fn tidy(text: &str) -> String {
     text.split(|c: char| c.is_whitespace() || c.is_control())
@@ -32,7 +35,8 @@ pub fn tidy(text: &str) -> String {
 
 /// A kernel's name without the hashes that any edit changes.
 pub fn of_kernel(name: &str) -> String {
-    WARP_HASH.replace(&tidy(&ABI_TAG.replace_all(name, "")), "$1").into()
+    let name = tidy(&ABI_TAG.replace_all(name, ""));
+    REGION_LINE.replace(&WARP_HASH.replace(&name, "$1"), "$1 #$2").into()
 }
 
 /// The name of a function in a kernel, which also goes without the numbers of lambdas.

@@ -4,21 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use super::directives::{DirectiveCache, Directives};
-use super::kernel::{Cost, GivenLaunch, Kernel, Key, StoredFigures};
+use super::kernel::{Cost, Kernel, Key, StoredFigures};
+use super::launch::GivenLaunch;
+use super::launch::KernelLaunch;
 use super::limits::{CapSource, Limits};
 use super::measure::{Measure, UNBOUNDED};
-use super::names;
 use super::observed::{Measured, Observed};
 use super::shares::{Shares, Spots};
-use crate::analysis::occupancy::Launch;
+use super::{names, naming};
 use crate::model::{
     ArchSuffix, BlockSource, Call, Frame, Function, FunctionKind, LocalAccessKind, Location, Role, Samples,
     Stack,
 };
+use crate::source::Sources;
 use crate::summary::Timing;
 
 /// `given` is what the user said about all launches.
-pub fn kernel(function: &Function, given: GivenLaunch, cache: &DirectiveCache) -> Kernel {
+pub fn kernel(function: &Function, given: GivenLaunch, cache: &DirectiveCache, sources: &Sources) -> Kernel {
     let spots = Spots::new(function);
     let Shares { parts, heaviest_lines, sites } = Shares::of(&spots);
     let resources = function.resources;
@@ -38,7 +40,7 @@ pub fn kernel(function: &Function, given: GivenLaunch, cache: &DirectiveCache) -
         parameters: names::tidy(&function.name.parameters),
         kind: function.kind,
         file: own_line.as_ref().map_or(String::new(), |at| file_name(&at.file.path)),
-        triton: None,
+        triton: function.module.triton,
     };
     let cost = Cost {
         figures: figures(function),
@@ -50,11 +52,13 @@ pub fn kernel(function: &Function, given: GivenLaunch, cache: &DirectiveCache) -
         limits,
         shared_bytes: resources.shared_bytes,
         barriers: resources.barriers,
+        tensor_memory_shares: Some(resources.tensor_memory_shares),
         instructions: function.code().count() as u32,
         parts,
     };
     let lambda = function.launched_lambda.as_ref();
     let observed = Observed {
+        id: function.id,
         label: function.label.clone(),
         symbol: function.name.symbol.clone(),
         origin: function.module.origin.clone(),
@@ -63,6 +67,7 @@ pub fn kernel(function: &Function, given: GivenLaunch, cache: &DirectiveCache) -
         undecoded: function.liveness.as_ref().err().copied(),
         heaviest_lines,
         sites,
+        arrays: naming::local_arrays(&spots, sources),
         serial_wgmma: serial_wgmma.map(|(first, count)| (spots.of_instruction(first), count)),
         largest_callee: OnceLock::new(),
         measured: function.samples.as_ref().map(|samples| measured(&spots, samples)),
@@ -162,12 +167,14 @@ fn serial_wgmma(function: &Function) -> Option<(usize, u32)> {
 }
 
 /// What the cubin alone does not tell of its launch.
-fn launch(function: &Function) -> Launch {
-    let Some(occupancy) = function.occupancy else { return Launch::default() };
+fn launch(function: &Function) -> KernelLaunch {
+    let Some(occupancy) = function.occupancy else { return KernelLaunch::default() };
     let is_known = matches!(occupancy.block_source, BlockSource::Given | BlockSource::Recorded);
-    Launch {
+    KernelLaunch {
         block: is_known.then_some((occupancy.block_threads, occupancy.block_source)),
         dynamic_shared_bytes: occupancy.shared_bytes.saturating_sub(function.resources.shared_bytes),
+        chip: Some(occupancy.chip).filter(|chip| chip.number != function.arch().number),
+        tensor_memory_shares: function.resources.tensor_memory_shares,
     }
 }
 

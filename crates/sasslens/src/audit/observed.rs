@@ -6,23 +6,26 @@ use strum::EnumCount;
 
 use super::identity::{CallKey, PartKey};
 use super::kernel::CostKind;
-use crate::analysis::occupancy::Launch;
-use crate::model::{LaunchShape, Location, Stalls, Undecoded};
+use super::launch::KernelLaunch;
+use crate::model::{FunctionId, LaunchShape, Location, Stalls, Undecoded};
 use crate::summary::Timing;
 
 pub struct Observed {
+    pub id: FunctionId,
     pub label: String,
     pub symbol: String,
     /// The file that holds it.
     pub origin: String,
     /// Its first line, or that of the lambda which it launches.
     pub at: Option<Location>,
-    pub launch: Launch,
+    pub launch: KernelLaunch,
     /// Why there are no live counts.
     pub undecoded: Option<Undecoded>,
     /// For each part and [`CostKind`], the line that has most of it.
     pub heaviest_lines: Vec<[Option<Box<LineShare>>; CostKind::COUNT]>,
     pub sites: Vec<Site>,
+    /// The largest first. Empty without line information.
+    pub arrays: Vec<LocalArray>,
     /// Where its first wgmma is and how many it has, if each is waited for before the next starts.
     pub serial_wgmma: Option<(Spot, u32)>,
     /// Set before linking, once all objects have been read.
@@ -44,8 +47,17 @@ pub struct LineShare {
     pub owned: u32,
     /// For loads and stores, how many stand on the line itself. A value is often spilled far from its def.
     pub on_line: u32,
-    /// The variables or arrays that it is for, the largest first.
-    pub names: Vec<String>,
+}
+
+/// An array or a struct on the stack.
+pub struct LocalArray {
+    /// Its declaration or, without the source, its first use.
+    pub spot: Spot,
+    /// What the source calls it, such as `path` or `a copy of the by-value parameter t`.
+    pub name: Option<String>,
+    pub bytes: u32,
+    /// The parts that load and store it.
+    pub users: Vec<PartKey>,
 }
 
 /// The calls to one callee from one line.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::Session;
 use crate::model::Location;
-use crate::program::Program;
 use crate::source::{Finder, Source, Sources};
 
 /// A line of source code or of the configuration.
@@ -52,13 +52,13 @@ pub(super) struct Locator<'a> {
 }
 
 impl<'a> Locator<'a> {
-    pub fn new(program: &'a Program, repository: &Path) -> Self {
+    pub fn new(session: &'a Session, repository: &Path) -> Self {
         let root = repository.canonicalize().unwrap_or_else(|_| repository.into());
         // A folder that is no repository may be a whole disk, so it is only searched as a guess.
         let roots = std::slice::from_ref(&root);
         let (given, guessed) = roots.split_at(usize::from(root.join(".git").exists()));
-        let finder = Finder::new(&program.options.remaps, given, guessed);
-        Self { sources: &program.sources, root, copies: Sources::new(finder, Default::default()) }
+        let finder = Finder::new(&session.options().remaps, given, guessed);
+        Self { sources: session.sources(), root, copies: Sources::new(finder, Default::default()) }
     }
 
     pub fn locate(&self, place: &mut Place) {

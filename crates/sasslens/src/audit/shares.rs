@@ -84,7 +84,7 @@ impl<'a> Spots<'a> {
         Spot { part, stack: self.stack(call.and_then(|call| function.frames.innermost_at(call.index))) }
     }
 
-    fn of_frame(&self, id: FrameId) -> Spot {
+    pub fn of_frame(&self, id: FrameId) -> Spot {
         let name = &self.function.frames.get(id).function;
         let part = if *name == self.function.name { PartKey::Body } else { PartKey::of(name) };
         Spot { part, stack: self.stack(Some(id)) }
@@ -237,12 +237,7 @@ impl<'a> Tally<'a> {
             (CostKind::Holds | CostKind::ArrayAccesses, _) | (_, None) => owned,
             (_, Some(line)) => self.on_line[kind as usize].get(line).copied().unwrap_or(0),
         };
-        Some(LineShare {
-            spot: Spot { part: part.clone(), stack: stack.clone() },
-            owned,
-            on_line,
-            names: Vec::new(),
-        })
+        Some(LineShare { spot: Spot { part: part.clone(), stack: stack.clone() }, owned, on_line })
     }
 }
 

@@ -6,11 +6,13 @@ use rustc_hash::FxHashSet;
 
 use super::compiler::Compiler;
 use super::directives::DirectiveCache;
-use super::kernel::{GivenLaunch, Kernel};
+use super::kernel::Kernel;
+use super::launch::GivenLaunch;
 use super::{linking, names, observe};
 use crate::error::Result;
-use crate::model::{Arch, Function};
-use crate::program::{Detail, Options, Program};
+use crate::model::{Arch, Function, FunctionKind};
+use crate::source::Sources;
+use crate::{Filter, Session};
 
 /// What an audit keeps of a build. Its text is a baseline.
 #[derive(Clone, Default)]
@@ -21,7 +23,8 @@ pub struct Snapshot {
 }
 
 /// Reduces functions to what an audit keeps, for a caller that analyses them for other uses too.
-pub struct Observer {
+pub struct Observer<'a> {
+    sources: &'a Sources,
     given: GivenLaunch,
     cache: DirectiveCache,
 }
@@ -31,19 +34,26 @@ pub struct Observation {
     kernel: Kernel,
     compiler: Option<Compiler>,
     is_linked: bool,
+    /// False for a function that is only looked at as a callee of the selected ones.
+    is_selected: bool,
 }
 
-impl Observer {
-    /// For functions that are analysed with these options.
-    pub fn new(options: &Options) -> Self {
-        let given = GivenLaunch { block_size: options.block_size, dynamic_shared_bytes: None };
-        Self { given, cache: DirectiveCache::default() }
+impl<'a> Observer<'a> {
+    /// For the functions of one session.
+    pub fn new(session: &'a Session) -> Self {
+        let options = session.options();
+        let given = GivenLaunch {
+            block_size: options.block_size,
+            dynamic_shared_bytes: options.dynamic_shared_bytes,
+        };
+        Self { sources: session.sources(), given, cache: DirectiveCache::default() }
     }
 
     /// May be called from many threads.
     pub fn observe(&self, function: &Function) -> Observation {
         Observation {
-            kernel: observe::kernel(function, self.given, &self.cache),
+            kernel: observe::kernel(function, self.given, &self.cache, self.sources),
+            is_selected: true,
             compiler: Compiler::of(&function.module.toolchain),
             is_linked: function.module.linked,
         }
@@ -65,8 +75,8 @@ impl FromIterator<Observation> for Snapshot {
             linked.extend(all.iter().filter(|each| each.is_linked).map(|each| signature(&each.kernel)));
         }
         let mut snapshot = Self::default();
-        for Observation { kernel, compiler, is_linked } in all {
-            if is_linked || !linked.contains(&signature(&kernel)) {
+        for Observation { kernel, compiler, is_linked, is_selected } in all {
+            if is_selected && (is_linked || !linked.contains(&signature(&kernel))) {
                 snapshot.kernels.push(kernel);
                 snapshot.compilers.extend(compiler);
             }
@@ -77,10 +87,27 @@ impl FromIterator<Observation> for Snapshot {
 }
 
 impl Snapshot {
-    /// Analyses the selected functions.
-    pub fn of(program: &Program) -> Result<Self> {
-        let observer = Observer::new(&program.options);
-        Ok(Self::from_iter(program.map(Detail::FRAMES, |function| observer.observe(&function))?))
+    /// Analyses the selected functions. A recording beside binaries hides none of their kernels, whatever `filter` says.
+    pub fn of(session: &Session, filter: &Filter) -> Result<Self> {
+        let filter = Filter { with_unrecorded: true, ..filter.clone() };
+        let observer = Observer::new(session);
+        let mut all = session.scan(&filter, |function| observer.observe(&function))?;
+
+        // Whether a kernel can link depends on its callees, which a pattern for the kernel leaves out.
+        let may_not_link =
+            |each: &Observation| each.kernel.cost.is_unlinked && each.kernel.cost.limits.cap.is_some();
+        if filter.kernels.is_some() && all.iter().any(may_not_link) {
+            let mut others = session.headings(&Filter { kernels: None, ..filter.clone() })?;
+            others.retain(|heading| heading.kind == FunctionKind::Function && !filter.selects(heading));
+            let ids = Vec::from_iter(others.iter().map(|heading| heading.id));
+            all.extend(
+                session.scan_only(&ids, |callee| Observation {
+                    is_selected: false,
+                    ..observer.observe(&callee)
+                })?,
+            );
+        }
+        Ok(Self::from_iter(all))
     }
 
     pub(super) fn sort(&mut self) {
@@ -117,17 +144,16 @@ impl Snapshot {
 
     /// Whether the input would show a selected kernel of a baseline, if it still had it. A recording holds only what
     /// ran, and a pattern may have selected an entry only as the namesake of another.
-    pub(super) fn is_expected(old: &Kernel, program: &Program) -> bool {
-        program.recordings.is_empty()
-            && program.options.kernels.as_ref().is_none_or(|pattern| old.matches(pattern))
+    pub(super) fn is_expected(old: &Kernel, session: &Session, filter: &Filter) -> bool {
+        !holds_only_recordings(session) && filter.kernels.as_ref().is_none_or(|pattern| old.matches(pattern))
     }
 
     /// The part of a baseline that a filter asks for. A baseline has no symbols or places for a pattern to match, so
     /// the namesakes of the kernels in `build` count as selected.
-    pub(super) fn selected(&self, options: &Options, build: &Self) -> Vec<&Kernel> {
+    pub(super) fn selected(&self, filter: &Filter, build: &Self) -> Vec<&Kernel> {
         let mut selected: Vec<&Kernel> =
-            self.kernels.iter().filter(|each| options.wants_arch(each.key.arch)).collect();
-        if let Some(pattern) = &options.kernels {
+            self.kernels.iter().filter(|each| filter.wants_arch(each.key.arch)).collect();
+        if let Some(pattern) = &filter.kernels {
             let built: FxHashSet<String> =
                 build.kernels.iter().map(|each| names::bare(&each.key.name)).collect();
             selected
@@ -135,4 +161,9 @@ impl Snapshot {
         }
         selected
     }
+}
+
+/// Such a session knows nothing of the kernels that did not run.
+pub(super) fn holds_only_recordings(session: &Session) -> bool {
+    !session.recordings().is_empty() && !session.has_binaries()
 }

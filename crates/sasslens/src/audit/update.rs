@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::pairing::{self, Archs};
 use super::snapshot::Snapshot;
-use crate::program::Program;
+use crate::{Filter, Session};
 
 /// A baseline after an update.
 pub struct Updated {
@@ -15,10 +15,10 @@ pub struct Updated {
 }
 
 impl Snapshot {
-    /// Replaces the entries that `program` selects by `build`, which is its snapshot. Entries that a filter leaves
+    /// Replaces the entries that `filter` selects by `build`, the session's snapshot. Entries that a filter leaves
     /// out stay, and so do those that a recording does not hold. A kernel keeps the launch that was given for it.
-    pub fn updated(&self, build: &Self, program: &Program) -> Updated {
-        let selected = self.selected(&program.options, build);
+    pub fn updated(&self, build: &Self, session: &Session, filter: &Filter) -> Updated {
+        let selected = self.selected(filter, build);
         let pairs = pairing::pair(selected, build.kernels.iter().collect(), &[], Archs::Same);
 
         let mut baseline = Self { kernels: Vec::new(), compilers: build.compilers.clone() };
@@ -34,7 +34,7 @@ impl Snapshot {
 
         let mut dropped = Vec::new();
         for &old in pairs.ambiguous.iter().flat_map(|(old, _)| old).chain(&pairs.removed) {
-            if Self::is_expected(old, program) {
+            if Self::is_expected(old, session, filter) {
                 dropped.push(old.label());
                 replaced.insert(std::ptr::from_ref(old));
             }

@@ -20,6 +20,8 @@ pub struct Node {
     pub arch: Option<Arch>,
     /// The file and the cubin that hold a top-down root.
     pub origin: Option<(String, CubinId)>,
+    /// For a kernel that Triton compiled: its configuration.
+    pub triton: Option<crate::model::TritonMetadata>,
     /// Top-down: where its parent calls it. Bottom-up: where it calls its parent.
     pub site: Option<Location>,
     /// The first of its lines that has code.
@@ -91,6 +93,7 @@ impl Node {
             kind,
             arch: None,
             origin: None,
+            triton: None,
             site,
             at: None,
             copies: 0,

@@ -49,6 +49,7 @@ impl TopDown {
             copies: 1,
             arch: Some(function.arch()),
             origin: Some((function.module.origin.clone(), function.module.id)),
+            triton: function.module.triton,
             ..Node::new(Arc::new(name), NodeKind::Root, None)
         };
         let mut builder = Builder {

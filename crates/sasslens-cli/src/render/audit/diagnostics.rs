@@ -112,6 +112,9 @@ impl Writer {
         if let Some(detail) = detail {
             group = group.element(self.remark(Some("cause"), detail));
         }
+        if let Some(values) = phrases::values(finding) {
+            group = group.element(self.remark(None, values));
+        }
         if let Some(places) = phrases::inlined_at(finding) {
             group = group.element(self.remark(Some("inlined at"), &places));
         }

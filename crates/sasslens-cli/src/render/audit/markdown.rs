@@ -57,6 +57,9 @@ fn finding(finding: &Finding) -> String {
     if let Some(line) = finding.place.as_ref().and_then(|place| place.text.as_ref()) {
         section += &format!("    {}\n\n", printable(&phrases::cut(line.trim(), 200).replace('\t', " ")));
     }
+    if let Some(values) = phrases::values(finding) {
+        section += &format!("{}\n\n", text(values));
+    }
     let (rows, others) = phrases::kernel_rows(finding, KERNELS);
     if !rows.is_empty() {
         section += "| Kernel | Figures |\n|---|---|\n";

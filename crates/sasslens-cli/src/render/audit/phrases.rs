@@ -32,6 +32,8 @@ pub fn short_names<'a>(kernels: impl IntoIterator<Item = &'a KernelName>) -> Vec
         arch: kernel.arch,
         file: kernel.file.as_deref().unwrap_or_default(),
         cubin: String::new(),
+        // An audit's names have Triton's tag already.
+        triton: None,
     });
     let has_archs = kernels.iter().any(|each| each.arch != kernels[0].arch);
     let finish = |(name, each): (String, &&KernelName)| match cut(&name, NAME_CHARACTERS) {
@@ -85,6 +87,11 @@ pub fn cause_detail(finding: &Finding) -> Option<&str> {
     finding.cause.as_ref().map(|cause| &*cause.detail).filter(|detail| !detail.is_empty())
 }
 
+/// Such as `registers: tap (40)`.
+pub fn values(finding: &Finding) -> Option<&str> {
+    finding.cause.as_ref()?.values.as_deref()
+}
+
 /// Only for a single kernel, since each has its own.
 pub fn inlined_at(finding: &Finding) -> Option<String> {
     let places = finding.cause.iter().flat_map(|cause| &cause.inlined_at);
@@ -100,7 +107,11 @@ pub fn body(finding: &Finding, most: usize) -> Vec<String> {
         .map(|(name, figures)| if figures.is_empty() { name } else { format!("{name}: {figures}") });
     let others = (others > 0).then(|| format!("and {others} more"));
     let detail = cause_detail(finding).map(|detail| format!("cause: {detail}"));
-    rows.chain(others).chain(detail).chain([format!("help: {}", finding.help)]).collect()
+    rows.chain(others)
+        .chain(detail)
+        .chain(values(finding).map(str::to_owned))
+        .chain([format!("help: {}", finding.help)])
+        .collect()
 }
 
 /// Such as `spills, local-array could not be judged for 2 kernels: …`.
@@ -143,7 +154,8 @@ pub fn pairing(pairing: &Pairing, most: usize) -> Vec<String> {
 fn by_template<'a>(kernels: impl Iterator<Item = &'a KernelName>, most: usize) -> String {
     let mut counts = BTreeMap::<String, usize>::new();
     for kernel in kernels {
-        let template = demangle::short(&kernel.name);
+        let without_tag = kernel.name.split_once(" [").map_or(&*kernel.name, |(name, _)| name);
+        let template = demangle::short(without_tag);
         *counts.entry(cut(template.rsplit("::").next().unwrap_or_default(), 40)).or_default() += 1;
     }
     let mut counts = Vec::from_iter(counts);

@@ -20,6 +20,6 @@ const COST_KEYS: [&str; CostKind::COUNT] =
 /// The keys of the calls to one callee.
 const CALL_KEYS: [&str; 5] = ["count", "need", "holds", "registers", "more_callees"];
 /// The keys of a Triton configuration, which are those of Triton's own metadata.
-const TRITON_KEYS: [&str; 4] = ["num_warps", "num_stages", "num_ctas", "shared"];
+const TRITON_KEYS: [&str; 3] = ["num_warps", "num_stages", "shared"];
 /// Stands between the candidates of a call through a pointer.
 const CALLEE_SEPARATOR: &str = " or ";

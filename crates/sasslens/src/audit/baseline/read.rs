@@ -9,19 +9,20 @@ use super::{CALL_KEYS, CALLEE_SEPARATOR, COST_KEYS, HEADING, TRITON_KEYS, VERSIO
 use crate::audit::compiler::Compiler;
 use crate::audit::error::{AuditError, Result};
 use crate::audit::identity::{CallKey, PartKey};
-use crate::audit::kernel::{CallTotals, Cost, GivenLaunch, Kernel, Key, Part, TritonConfig};
+use crate::audit::kernel::{CallTotals, Cost, Kernel, Key, Part};
+use crate::audit::launch::GivenLaunch;
 use crate::audit::measure::{Measure, UNBOUNDED};
 use crate::audit::snapshot::Snapshot;
 use crate::audit::text::{self, Text, unknown};
 use crate::audit::{names, spelling};
 use crate::limits;
-use crate::model::{ArchSuffix, CallCause, FunctionKind};
+use crate::model::{ArchSuffix, CallCause, FunctionKind, TritonMetadata};
 
 const TOP_KEYS: [&str; 3] = ["compiler", "kernel", "function"];
 /// The keys that an entry may have many times.
 const REPEATED_KEYS: [&str; 4] = ["part", "lambdas", "helper", "call"];
 /// The keys that an entry may have once, apart from its figures.
-const SINGLE_KEYS: [&str; 17] = [
+const SINGLE_KEYS: [&str; 18] = [
     "parameters",
     "file",
     "triton",
@@ -37,6 +38,7 @@ const SINGLE_KEYS: [&str; 17] = [
     "dynamic_shared_bytes",
     "shared_bytes",
     "barriers",
+    "tensor_memory_shares",
     "instructions",
     "body:",
 ];
@@ -133,9 +135,10 @@ impl Entry {
         for measure in Measure::stored() {
             cost.figures[measure] = Some(0);
         }
-        // Format 1 says nothing of setmaxnreg, which only the `a` and `f` architectures have.
+        // Format 1 says nothing of setmaxnreg and tensor memory, which only the `a` and `f` architectures have.
         if version > 1 || arch.suffix == ArchSuffix::None {
             cost.limits.setmaxnreg = Some(Vec::new());
+            cost.tensor_memory_shares = Some(0);
         }
         Ok(Self { key, cost, given: GivenLaunch::default(), version, first_line, single_keys: Vec::new() })
     }
@@ -166,8 +169,8 @@ impl Entry {
             "parameters" => self.key.parameters = rest.into(),
             "file" => self.key.file = rest.into(),
             "triton" => {
-                let [warps, stages, ctas, shared_bytes] = self.assignments(TRITON_KEYS, rest)?;
-                self.key.triton = Some(TritonConfig { warps, stages, ctas, shared_bytes });
+                let [num_warps, num_stages, shared] = self.assignments(TRITON_KEYS, rest)?;
+                self.key.triton = Some(TritonMetadata { num_warps, num_stages, shared });
             }
             "unlinked" => cost.is_unlinked = true,
             "serialised_wgmma" => cost.has_serialised_wgmma = true,
@@ -193,6 +196,8 @@ impl Entry {
             "dynamic_shared_bytes" => self.given.dynamic_shared_bytes = Some(number(value)?),
             "shared_bytes" => cost.shared_bytes = number(value)?,
             "barriers" => cost.barriers = number(value)?,
+            "tensor_memory_shares" if value == "unknown" => cost.tensor_memory_shares = None,
+            "tensor_memory_shares" => cost.tensor_memory_shares = Some(number(value)?),
             "instructions" => cost.instructions = number(value)?,
             "body:" => self.add_part(PartKey::Body, rest)?,
             _ if REPEATED_KEYS.contains(&key) => self.add_named(key, rest)?,

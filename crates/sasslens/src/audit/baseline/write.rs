@@ -56,13 +56,14 @@ fn write_kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
     write_limits(f, &cost.limits)?;
     write_if_some(f, "block_size", kernel.given.block_size)?;
     write_if_some(f, "dynamic_shared_bytes", kernel.given.dynamic_shared_bytes)?;
-    for (key, value) in [
-        ("shared_bytes", cost.shared_bytes),
-        ("barriers", cost.barriers.into()),
-        ("instructions", cost.instructions),
-    ] {
-        write_if_some(f, key, (value > 0).then_some(value))?;
+    write_if_some(f, "shared_bytes", Some(cost.shared_bytes).filter(|&bytes| bytes > 0))?;
+    write_if_some(f, "barriers", Some(cost.barriers).filter(|&count| count > 0))?;
+    match cost.tensor_memory_shares {
+        Some(0) => {}
+        Some(shares) => writeln!(f, "  tensor_memory_shares {shares}")?,
+        None => writeln!(f, "  tensor_memory_shares unknown")?,
     }
+    write_if_some(f, "instructions", Some(cost.instructions).filter(|&count| count > 0))?;
     for part in &cost.parts {
         write_part(f, part)?;
     }
@@ -76,7 +77,7 @@ fn write_key(f: &mut Formatter<'_>, key: &Key) -> fmt::Result {
         write_if_some(f, name, (!text.is_empty()).then_some(text))?;
     }
     if let Some(config) = key.triton {
-        let values = [config.warps, config.stages, config.ctas, config.shared_bytes];
+        let values = [config.num_warps, config.num_stages, config.shared];
         writeln!(f, "  triton{}", assignments(TRITON_KEYS, values))?;
     }
     Ok(())

@@ -8,14 +8,15 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 use super::blame::Blame;
-use super::kernel::{GivenLaunch, Kernel};
+use super::kernel::Kernel;
+use super::launch::GivenLaunch;
 use super::measure::Measure;
 use super::pairing::StatedPair;
 use super::places::{Place, repository_around};
 use super::rule::{Level, Rule};
 use super::spelling;
+use crate::KernelPattern;
 use crate::analysis::occupancy::ALLOCATION_STEP;
-use crate::demangle;
 use crate::model::Arch;
 
 /// How an audit judges. The default is an audit with no file.
@@ -45,7 +46,7 @@ pub(super) enum Tolerance {
 /// The kernels that a budget or a waiver is for.
 #[derive(Clone)]
 pub(super) struct Scope {
-    pub kernel: Option<Regex>,
+    pub kernel: Option<KernelPattern>,
     /// Empty for all.
     pub archs: Vec<Arch>,
     pub written_at: Place,
@@ -122,6 +123,6 @@ impl Waiver {
         let has_code = blame.call_cause().is_some_and(|cause| cause.code() == pattern.as_str());
         let subjects = [&blame.subject].into_iter().chain(&blame.bearer);
         let mut names = subjects.map(spelling::subject).chain(blame.limit.clone());
-        has_code || names.any(|name| demangle::is_meant(pattern, &name))
+        has_code || names.any(|name| pattern.is_match(&name) || name.contains(pattern.as_str()))
     }
 }

@@ -11,13 +11,13 @@ use toml::de::{DeTable, DeValue};
 
 use super::{Budget, Config, Scope, Tolerance, Waiver};
 use crate::audit::error::{AuditError, Result};
-use crate::audit::kernel::GivenLaunch;
+use crate::audit::launch::GivenLaunch;
 use crate::audit::measure::Measure;
 use crate::audit::pairing::StatedPair;
 use crate::audit::places::Place;
 use crate::audit::rule::Rule;
 use crate::audit::text::{self, Text, unknown};
-use crate::limits;
+use crate::{KernelPattern, limits};
 
 /// The version of the format.
 const VERSION: u32 = 1;
@@ -144,7 +144,7 @@ impl Reader<'_> {
         let telling = ["kernel", "cause", "arch"].iter().find_map(|key| table.get(key)).unwrap_or(&whole);
         let line = self.0.line_of(telling.span().start);
         Ok(Scope {
-            kernel: table.get("kernel").map(|kernel| self.pattern(kernel)).transpose()?,
+            kernel: table.get("kernel").map(|kernel| self.kernel_pattern(kernel)).transpose()?,
             archs: self.list(table.get("arch"))?,
             written_at: Place {
                 path: self.0.file.into(),
@@ -188,6 +188,15 @@ impl Reader<'_> {
 
     fn parsed<T: FromStr<Err = String>>(&self, value: &Value) -> Result<T> {
         self.string(value)?.parse().map_err(|problem: String| self.error(value, &problem))
+    }
+
+    /// A name as it is printed need not be a regular expression. A glob such as `*blur` is neither, and is refused.
+    fn kernel_pattern(&self, value: &Value) -> Result<KernelPattern> {
+        let text = self.string(value)?;
+        if !text.contains(['<', '(']) {
+            self.pattern(value)?;
+        }
+        Ok(KernelPattern::new(text))
     }
 
     fn pattern(&self, value: &Value) -> Result<Regex> {

@@ -21,9 +21,9 @@ use super::pairing::{self, Archs, KernelName, Pairing};
 use super::places::Locator;
 use super::report::{Affected, AssumedBlock};
 use super::snapshot::Snapshot;
-use crate::program::{Options, Program};
 use crate::summary::SCHEMA;
 use crate::wording;
+use crate::{Filter, Options, Session};
 pub use timed::{StallShare, Timed};
 use trend::{Compared, Trend};
 
@@ -34,7 +34,7 @@ pub struct Side<'a> {
     /// Its kernels.
     pub snapshot: Snapshot,
     /// `None` for a baseline.
-    pub program: Option<&'a Program>,
+    pub session: Option<&'a Session>,
 }
 
 /// How two builds differ.
@@ -93,12 +93,12 @@ pub struct Shift {
 }
 
 impl Diff {
-    /// Compares what `options` select, by the rules of `config`. Paths start at `repository`. Fails if no kernel is
+    /// Compares what `filter` selects, by the rules of `config`. Paths start at `repository`. Fails if no kernel is
     /// known to be on both sides.
     pub fn between(
         old: &Side,
         new: &Side,
-        options: &Options,
+        filter: &Filter,
         config: &Config,
         repository: &Path,
     ) -> Result<Self> {
@@ -111,23 +111,23 @@ impl Diff {
             notes.push(format!("the architecture changed from {before} to {after}"));
             archs = Archs::Any;
         }
-        let pairs = pairing::pair(old.kernels(options, new), new.kernels(options, old), &config.pairs, archs);
+        let pairs = pairing::pair(old.kernels(filter, new), new.kernels(filter, old), &config.pairs, archs);
         if pairs.paired.is_empty() {
             let archs =
                 if archs == Archs::Same { new.snapshot.other_archs(&old.snapshot) } else { String::new() };
             return Err(AuditError::NothingPaired { old: old.name.clone(), new: new.name.clone(), archs });
         }
 
-        let mut compared: Vec<Compared> = pairs
-            .paired
-            .par_iter()
-            .map(|&(old, new)| Compared::of(old, new, config, options.spike))
-            .collect();
+        let spike =
+            new.session.or(old.session).map_or(Options::default().spike, |session| session.options().spike);
+        let mut compared: Vec<Compared> =
+            pairs.paired.par_iter().map(|&(old, new)| Compared::of(old, new, config, spike)).collect();
         compared.sort_by_key(|each| Reverse(each.weight));
         let [mut worse, better, mut tolerated] =
             [Trend::Worse, Trend::Better, Trend::Tolerated].map(|trend| shifts(&compared, trend));
-        if let Some(program) = new.program {
-            let locator = Locator::new(program, repository);
+        if let Some(session) = new.session {
+            Cause::add_names(worse.iter_mut().map(|shift| &mut shift.cause), session)?;
+            let locator = Locator::new(session, repository);
             for place in worse.iter_mut().chain(&mut tolerated).flat_map(|shift| shift.cause.places()) {
                 locator.locate(place);
             }
@@ -160,11 +160,11 @@ impl Diff {
 }
 
 impl Side<'_> {
-    /// A program has been filtered already, and a baseline has not.
-    fn kernels(&self, options: &Options, other: &Side) -> Vec<&Kernel> {
-        match self.program {
+    /// A session's snapshot has been filtered already, and a baseline has not.
+    fn kernels(&self, filter: &Filter, other: &Side) -> Vec<&Kernel> {
+        match self.session {
             Some(_) => self.snapshot.kernels.iter().collect(),
-            None => self.snapshot.selected(options, &other.snapshot),
+            None => self.snapshot.selected(filter, &other.snapshot),
         }
     }
 }
@@ -176,11 +176,8 @@ fn shifts(compared: &[Compared], wanted: Trend) -> Vec<Shift> {
         let Some((_, blame)) = each.trend.as_ref().filter(|(trend, _)| *trend == wanted) else { continue };
         let position = *positions.entry((blame.identity(), each.is_trade)).or_insert(shifts.len());
         if position == shifts.len() {
-            let mut cause = Cause::of(blame, wording::cause);
-            if each.is_in_hindsight {
-                // The places and figures are those of a build that is gone.
-                (cause.detail, cause.place, cause.inlined_at) = Default::default();
-            }
+            let cause = Cause::of(blame, wording::cause);
+            let cause = if each.is_in_hindsight { cause.in_hindsight() } else { cause };
             shifts.push(Shift { cause, is_trade: each.is_trade, kernels: Vec::new() });
         }
         let (changes, detail) = (each.changes.clone(), each.hazards.clone());

@@ -85,7 +85,7 @@ fn shares(old: &Stalls, new: &Stalls) -> Option<Vec<StallShare>> {
 
 pub fn warnings(old: &Side, new: &Side, paired: &[(&Kernel, &Kernel)]) -> Vec<String> {
     let [before, after] = [old, new].map(|side| -> Vec<&Recording> {
-        side.program.iter().flat_map(|program| program.recordings).map(|each| &each.recording).collect()
+        side.session.iter().flat_map(|session| session.recordings()).map(|each| &each.recording).collect()
     });
     match (before.is_empty(), after.is_empty()) {
         (true, true) => return Vec::new(),

@@ -11,7 +11,7 @@ use crate::audit::names;
 pub fn pair(family: &mut Family) {
     family.pair_unique(|kernel| Some((&kernel.key, &kernel.cost)));
     family.pair_unique(|kernel| (!is_lambda(kernel)).then_some(&kernel.key));
-    family.pair_unique(|kernel| kernel.key.triton.map(|config| (config.warps, config.stages, config.ctas)));
+    family.pair_unique(|kernel| kernel.key.triton.map(|config| (config.num_warps, config.num_stages)));
     family.pair_nearest(|name| names::unnumbered(name).into(), |_, _| true);
     // Lambdas with the same code are interchangeable, so the order of the source may decide.
     family.in_groups(

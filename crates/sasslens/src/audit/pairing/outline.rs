@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Pairs;
 use crate::audit::kernel::Kernel;
 use crate::audit::names::unnumbered;
-use crate::model::{Arch, FunctionKind};
+use crate::model::{Arch, FunctionId, FunctionKind};
 
 /// Which kernels came, went or changed their name.
 #[derive(Clone, Default, Serialize, JsonSchema)]
@@ -37,6 +37,9 @@ pub struct KernelName {
     pub symbol: Option<String>,
     /// The file that holds it. Null for a kernel of a baseline.
     pub file: Option<String>,
+    /// Finds it in its session. `None` for a kernel of a baseline.
+    #[serde(skip)]
+    pub id: Option<FunctionId>,
 }
 
 /// One kernel under two names.
@@ -66,6 +69,7 @@ impl KernelName {
             arch: kernel.key.arch,
             symbol: observed.map(|observed| observed.symbol.clone()),
             file: observed.map(|observed| observed.origin.clone()),
+            id: observed.map(|observed| observed.id),
         }
     }
 }

@@ -3,47 +3,38 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use regex::Regex;
-
 use super::family::Family;
 use super::{Archs, Pairs, Realm, instances, realm};
+use crate::KernelPattern;
 use crate::audit::kernel::Kernel;
+use crate::audit::names;
 
 /// Says that the kernels which `old` names in the old build are those which `new` names in the new one.
 #[derive(Clone, Debug)]
 pub struct StatedPair {
-    old: Wanted,
-    new: Wanted,
-}
-
-/// A whole name, or else a pattern.
-#[derive(Clone, Debug)]
-struct Wanted {
-    text: String,
-    /// `None` if the text is no regular expression.
-    pattern: Option<Regex>,
+    old: KernelPattern,
+    new: KernelPattern,
 }
 
 impl StatedPair {
     /// Each is a kernel's name, a part of it, or a regular expression.
     pub fn new(old: &str, new: &str) -> Self {
-        let [old, new] = [old, new].map(|text| Wanted { text: text.into(), pattern: Regex::new(text).ok() });
-        Self { old, new }
+        Self { old: KernelPattern::new(old), new: KernelPattern::new(new) }
     }
 
     /// Returns whether it paired anything.
     pub(super) fn apply(&self, pairs: &mut Pairs, archs: Archs) -> bool {
         let mut families = BTreeMap::<Realm, Family>::new();
-        for old in self.old.take_from(&mut pairs.removed) {
+        for old in take_named(&self.old, &mut pairs.removed) {
             families.entry(realm(old, archs)).or_default().old.push(old);
         }
-        for new in self.new.take_from(&mut pairs.added) {
+        for new in take_named(&self.new, &mut pairs.added) {
             families.entry(realm(new, archs)).or_default().new.push(new);
         }
         let pairs_before = pairs.paired.len();
         for mut family in families.into_values() {
             // A renamed template keeps the arguments of its instances.
-            family.pair_unique(|kernel| Some(crate::audit::names::template_arguments(&kernel.key.name)));
+            family.pair_unique(|kernel| Some(names::template_arguments(&kernel.key.name)));
             instances::pair(&mut family, true);
             pairs.take(family);
         }
@@ -54,24 +45,19 @@ impl StatedPair {
 /// As `OLD=NEW`.
 impl fmt::Display for StatedPair {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}={}", self.old.text, self.new.text)
+        write!(f, "{}={}", self.old, self.new)
     }
 }
 
-impl Wanted {
-    fn take_from<'a>(&self, side: &mut Vec<&'a Kernel>) -> Vec<&'a Kernel> {
-        let has_the_name = |kernel: &Kernel| {
-            kernel.key.name == self.text || kernel.label() == self.text || kernel.template() == self.text
-        };
-        // `blur` means that kernel, and not `blur_rows` too.
-        let is_whole_name = side.iter().any(|kernel| has_the_name(kernel));
-        let is_wanted = |kernel: &&Kernel| match &self.pattern {
-            _ if is_whole_name => has_the_name(kernel),
-            Some(pattern) => kernel.matches(pattern),
-            None => kernel.label().contains(&self.text),
-        };
-        let (wanted, others) = side.iter().copied().partition(is_wanted);
-        *side = others;
-        wanted
-    }
+fn take_named<'a>(pattern: &KernelPattern, side: &mut Vec<&'a Kernel>) -> Vec<&'a Kernel> {
+    let text = pattern.as_str();
+    let has_the_name =
+        |kernel: &Kernel| kernel.key.name == text || kernel.label() == text || kernel.template() == text;
+    // `blur` means that kernel, and not `blur_rows` too.
+    let is_whole_name = side.iter().any(|kernel| has_the_name(kernel));
+    let is_named =
+        |kernel: &&Kernel| if is_whole_name { has_the_name(kernel) } else { kernel.matches(pattern) };
+    let (named, others) = side.iter().copied().partition(is_named);
+    *side = others;
+    named
 }

@@ -1,11 +1,12 @@
 //! The rules for a kernel that cannot launch, link or run, or that ptxas has made far slower.
 
-use crate::analysis::occupancy::Launch;
-use crate::audit::blame::{self, Blame, Subject};
+use crate::audit::blame::{Blame, Subject};
 use crate::audit::case::{Case, Outcome, Violation};
+use crate::audit::launch::KernelLaunch;
 use crate::audit::limits::LimitChange;
 use crate::audit::measure::Measure;
 use crate::audit::observed::Site;
+use crate::audit::search::setmaxnreg_change;
 use crate::model::{ArchSuffix, BlockSource, CallCause, Limiter};
 
 const WARP: u32 = 32;
@@ -34,7 +35,7 @@ pub fn cannot_launch(case: &Case) -> Outcome {
     }
     let threads = occupancy.block_threads;
     let fits = |&smaller: &u32| {
-        let launch = Launch { block: Some((smaller, BlockSource::Given)), ..case.launch };
+        let launch = KernelLaunch { block: Some((smaller, BlockSource::Given)), ..case.launch };
         kernel.occupancy(launch).is_some_and(|occupancy| occupancy.blocks > 0)
     };
     let largest = (1..=threads / WARP).rev().map(|warps| warps * WARP).find(fits);
@@ -147,7 +148,7 @@ pub fn lost_setmaxnreg(case: &Case) -> Outcome {
         case.require_code()?;
     }
     let is_ignored = kernel.cost.has_ignored_setmaxnreg;
-    let change = match case.old.and_then(|old| blame::setmaxnreg_change(old, kernel)) {
+    let change = match case.old.and_then(|old| setmaxnreg_change(old, kernel)) {
         Some(change) if !kernel.has_setmaxnreg() => change,
         _ if is_ignored && !case.old.is_some_and(|old| old.cost.has_ignored_setmaxnreg) => {
             LimitChange::Setmaxnreg { old: None, new: Vec::new() }
