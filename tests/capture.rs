@@ -186,7 +186,7 @@ fn share_waiting_for(label: &str, place: &str) -> f64 {
     let samples = function.samples.as_ref().unwrap();
     let is_meant = |index: usize| {
         let is_there = function.frames.stack(index).next().is_some_and(|frame| frame.at.to_string() == place);
-        is_there && function.instructions[index].mnemonic.starts_with("LDG")
+        is_there && function.instructions[index].mnemonic().starts_with("LDG")
     };
     let waits = samples.waits.iter().filter(|wait| wait.is_long && is_meant(wait.producer));
     waits.map(|wait| wait.samples).sum::<u64>() as f64
@@ -207,7 +207,7 @@ fn waiting_for_the_last_stores_is_not_blamed_on_the_code_after_the_exit() {
     let function = analysed(&[testdata("recordings/mesh.capture")], "cell_flux<false>");
     let (samples, limiter) = (function.samples.as_ref().unwrap(), function.routines[1].instructions.start);
     let drains = samples.recorded.samples[&function.offset(limiter)].of(&StallReason::DRAIN);
-    assert!(drains > samples.count() / 10 && function.instructions[limiter - 1].mnemonic == "EXIT");
+    assert!(drains > samples.count() / 10 && function.instructions[limiter - 1].mnemonic() == "EXIT");
     assert_eq!(
         [limiter - 1, limiter].map(|index| samples.stalls[index].of(&StallReason::DRAIN)),
         [drains, 0]

@@ -50,12 +50,12 @@ fn every_shape_of_word_decodes_as_nvdisasm_says() {
 
         let guard = instruction.guard.map(|guard| format!("{guard} ")).unwrap_or_default();
         let mnemonic = text.strip_prefix(&guard).and_then(|text| text.split([' ', '.']).next());
-        assert_eq!(Some(instruction.mnemonic), mnemonic, "{arch} {text}");
+        assert_eq!(Some(instruction.mnemonic()), mnemonic, "{arch} {text}");
         assert_eq!(&names(|file| instruction.writes(file)), writes, "{arch} {text}");
         assert_eq!(&names(|file| instruction.reads(file)), reads, "{arch} {text}");
         // Texture instructions have another use for these bits.
-        if !matches!(instruction.mnemonic, "TEX" | "TLD" | "TLD4" | "TXD" | "TXQ") {
-            assert_eq!(instruction.schedule.reuse_mask() != 0, text.contains(".reuse"), "{arch} {text}");
+        if !matches!(instruction.mnemonic(), "TEX" | "TLD" | "TLD4" | "TXD" | "TXQ") {
+            assert_eq!(instruction.schedule().reuse_mask() != 0, text.contains(".reuse"), "{arch} {text}");
         }
         if let Flow::Branch { target: ours, .. }
         | Flow::Rendezvous { target: ours }
@@ -123,12 +123,12 @@ fn a_warp_group_product_holds_its_matrix_until_the_wait_for_it() {
     let functions = functions(&["decoder/tensor.cubin"]);
     let kernel = functions.iter().find(|function| function.label == "group_product").unwrap();
     let (code, live) = (&kernel.instructions, &kernel.liveness.as_ref().unwrap().live);
-    let products: Vec<_> = (0..code.len()).filter(|&index| code[index].mnemonic == "HGMMA").collect();
+    let products: Vec<_> = (0..code.len()).filter(|&index| code[index].mnemonic() == "HGMMA").collect();
     assert_eq!(products.len(), 6);
     for product in products {
         let matrix = code[product].reads(RegisterFile::General) - code[product].writes(RegisterFile::General);
         let mut waits =
-            (product..code.len()).filter(|&index| matches!(code[index].role, Role::GroupWait { .. }));
+            (product..code.len()).filter(|&index| matches!(code[index].role(), Role::GroupWait { .. }));
         let wait = waits.nth(1).unwrap();
         assert_eq!(matrix.len(), 4);
         assert!((product..=wait).all(|index| (matrix - live[index]).is_empty()));
@@ -142,7 +142,7 @@ proptest! {
     #[test]
     fn any_word_is_unknown_or_names_only_registers_that_exist(word: u128, offset: u32) {
         for decoder in (70..=121).filter_map(|number| Decoder::for_arch(Arch::sm(number))) {
-            for operand in decoder.decode(word, offset).into_iter().flat_map(|instruction| instruction.operands) {
+            for operand in decoder.decode(word, offset).into_iter().flat_map(|instruction| instruction.operands()) {
                 let is_predicate = matches!(operand.file, RegisterFile::Predicate | RegisterFile::UniformPredicate);
                 let end = u16::from(operand.first) + u16::from(operand.count);
                 let file_size = if is_predicate { 7 } else { 255 };

@@ -42,7 +42,7 @@ fn a_wait_note_has_one_kind_of_producer_and_points_to_the_most_awaited() {
         let is_there = |index| function.frames.stack(index).next().is_some_and(|frame| frame.at.line == line);
         function
             .code()
-            .filter(|&index| is_there(index) && function.instructions[index].mnemonic.starts_with(mnemonic))
+            .filter(|&index| is_there(index) && function.instructions[index].mnemonic().starts_with(mnemonic))
             .collect()
     };
     let notes = |producers: &[(usize, u64)]| {

@@ -9,8 +9,8 @@ use proptest::test_runner::RngSeed;
 use sasslens::analysis::flow::{FlowGraph, Layout};
 use sasslens::analysis::liveness::{self, Body, CallSite, Callers};
 use sasslens::model::{
-    CallTarget, Direction, Flow, Guard, INSTRUCTION_BYTES, Instruction, JumpTable, Operand, RegisterFile,
-    RegisterSet,
+    CallTarget, Direction, Effects, Flow, Guard, INSTRUCTION_BYTES, Instruction, JumpTable, Operand,
+    RegisterFile, RegisterSet,
 };
 
 const REGISTERS: std::ops::Range<u8> = 2..9;
@@ -199,13 +199,7 @@ fn instruction(routine: usize, step: &Step, guards: Guards) -> Instruction {
         predicate,
         negated: !value,
     });
-    Instruction {
-        mnemonic: "TEST",
-        guard,
-        operands: operands.into_iter().collect(),
-        flow,
-        ..Instruction::UNKNOWN
-    }
+    Instruction { guard, effects: Effects::of(&operands).unwrap(), flow, ..Instruction::UNKNOWN }
 }
 
 struct Ours {

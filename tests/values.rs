@@ -280,7 +280,7 @@ fn at_every_instruction_each_live_register_is_in_exactly_one_value() {
                     .local_access_at(index)
                     .is_some_and(|each| each.class == LocalAccessKind::CalleeSave);
                 let read = function.instructions[index].reads(RegisterFile::General) & live;
-                let is_copy = function.instructions[index].role == Role::Copy;
+                let is_copy = function.instructions[index].role() == Role::Copy;
                 assert!(is_save || is_copy || (read - seen).is_empty(), "{place}");
             }
         }

@@ -116,13 +116,13 @@ fn own_text(instruction: &Instruction, target: Option<String>) -> String {
         return "(not decoded)".into();
     }
     let operands = |access| {
-        let operands = instruction.operands.iter().filter(|operand| operand.access == access);
-        operands.map(ToString::to_string).collect::<Vec<_>>().join(", ")
+        let operands = instruction.operands().into_iter().filter(|operand| operand.access == access);
+        operands.map(|operand| operand.to_string()).collect::<Vec<_>>().join(", ")
     };
     let (written, read) = (operands(Direction::Write), operands(Direction::Read));
     let arrow = if written.is_empty() || read.is_empty() { "" } else { "<-" };
     let guard = instruction.guard.map(|guard| guard.to_string()).unwrap_or_default();
-    let parts = [&*guard, instruction.mnemonic, &written, arrow, &read, &target.unwrap_or_default()];
+    let parts = [&*guard, instruction.mnemonic(), &written, arrow, &read, &target.unwrap_or_default()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
 }
 

@@ -77,9 +77,9 @@ fn judge_word(word: u128, instruction: Option<&Instruction>, answer: &Answer, ta
     let Some(instruction) = instruction else { return };
 
     note(Aspect::Text, text_agrees(instruction, answer), &|| {
-        format!("{} {:x?}", instruction.mnemonic, instruction.flow)
+        format!("{} {:x?}", instruction.mnemonic(), instruction.flow)
     });
-    note(Aspect::Role, role_agrees(instruction.role, answer), &|| format!("{:x?}", instruction.role));
+    note(Aspect::Role, role_agrees(instruction.role(), answer), &|| format!("{:x?}", instruction.role()));
     if answer.count.is_some() {
         let ours = faults::confirmable(Marks::of(instruction));
         let detail =
@@ -106,9 +106,9 @@ fn text_agrees(instruction: &Instruction, answer: &Answer) -> bool {
         _ => true,
     };
     let guard = instruction.guard.map(|guard| format!("{guard} ")).unwrap_or_default();
-    instruction.mnemonic == answer.mnemonic()
+    instruction.mnemonic() == answer.mnemonic()
         && answer.text.strip_prefix(&guard) == Some(answer.operation())
-        && (target_agrees || instruction.role == Role::ReturnAddress)
+        && (target_agrees || instruction.role() == Role::ReturnAddress)
 }
 
 /// Whether the numbers of a role stand in the text, and whether what the text calls a move has a role.

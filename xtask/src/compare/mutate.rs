@@ -22,7 +22,7 @@ pub fn rewrite(inputs: &[Input], options: &Options, oracle: &Oracle) -> Result<V
     let falls_through = |word| {
         decoder
             .decode(word, 0)
-            .is_none_or(|instruction| instruction.flow == Flow::Next && instruction.role != Role::Padding)
+            .is_none_or(|instruction| instruction.flow == Flow::Next && instruction.role() != Role::Padding)
     };
     let seeds = seeds(inputs, options, falls_through)?;
 

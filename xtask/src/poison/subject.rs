@@ -149,19 +149,19 @@ fn held_by_callers(functions: &[Function], kernel: usize) -> BTreeMap<usize, Reg
 }
 
 fn has_scoreboard(instruction: &Instruction) -> bool {
-    instruction.schedule.scoreboards().next().is_some()
+    instruction.schedule().scoreboards().next().is_some()
 }
 
 /// The opcodes that take no fixed time, as far as the compiler shows it.
 fn slow_mnemonics(functions: &[Function]) -> HashSet<&'static str> {
     let all = functions.iter().flat_map(|function| &function.instructions);
-    let slow = all.filter(|each| has_scoreboard(each) || matches!(each.role, Role::Memory(_)));
-    slow.map(|each| each.mnemonic).chain(["LDGSTS"]).collect()
+    let slow = all.filter(|each| has_scoreboard(each) || matches!(each.role(), Role::Memory(_)));
+    slow.map(|each| each.mnemonic()).chain(["LDGSTS"]).collect()
 }
 
 /// The compiler gives a slow instruction no scoreboard if it will not overwrite its sources in time. Poison will.
 fn made_safe(word: u128, instruction: &Instruction, slow: &HashSet<&str>) -> u128 {
-    let reads_late = slow.contains(instruction.mnemonic)
+    let reads_late = slow.contains(instruction.mnemonic())
         && instruction.flow == Flow::Next
         && !instruction.reads(RegisterFile::General).is_empty();
     encode::without_reuse(if reads_late && !has_scoreboard(instruction) {
@@ -180,7 +180,7 @@ fn relative_target(instruction: &Instruction) -> Option<u32> {
 
 fn can_move(instruction: &Instruction) -> bool {
     relative_target(instruction).is_some()
-        || (instruction.flow == Flow::Next && instruction.role != Role::ReturnAddress)
+        || (instruction.flow == Flow::Next && instruction.role() != Role::ReturnAddress)
 }
 
 /// What the driver may patch in place, and the stretches that a warp must run as they are.
@@ -189,7 +189,7 @@ fn pinned(function: &Function, section: &CodeSection) -> Result<Vec<Range<u32>>>
     let relocated = relocated.into_iter().map(|offset| offset as u32 / INSTRUCTION_BYTES * INSTRUCTION_BYTES);
     let named = section.labels.iter().copied().filter(|offset| !section.spills.contains(offset));
     let collective = function.instructions.iter().enumerate().filter_map(|(index, each)| match each.flow {
-        Flow::Rendezvous { target } if each.mnemonic == "WARPSYNC" => Some(function.offset(index)..target),
+        Flow::Rendezvous { target } if each.mnemonic() == "WARPSYNC" => Some(function.offset(index)..target),
         _ => None,
     });
     Ok(relocated.chain(named).map(|offset| offset..offset + 1).chain(collective).collect())

@@ -132,7 +132,7 @@ impl<'a> Trials<'a> {
         let offset = site.function.offset(site.index);
         Ok(format!(
             "{register} before the {} at {offset:#x} of {}",
-            site.instruction().mnemonic,
+            site.instruction().mnemonic(),
             site.function.label
         ))
     }
@@ -160,21 +160,21 @@ impl<'a> Trials<'a> {
 /// A register that the site reads as data. Poison in an address or a counter would crash or hang the kernel.
 fn data_register(site: &Site) -> Option<u8> {
     let instruction = site.instruction();
-    let is_data = match instruction.role {
+    let is_data = match instruction.role() {
         Role::Memory(access) => {
             access.operation == MemoryOperation::Store
                 && matches!(access.space, MemorySpace::Global | MemorySpace::Generic)
         }
         _ => matches!(
-            instruction.mnemonic,
+            instruction.mnemonic(),
             "FADD" | "FMUL" | "FFMA" | "DADD" | "DMUL" | "DFMA" | "HMMA" | "IMMA" | "DMMA"
         ),
     };
     let mut reads = instruction
-        .operands
-        .iter()
+        .operands()
+        .into_iter()
         .filter(|each| each.file == RegisterFile::General && each.access == Direction::Read);
     let last = reads.next_back().filter(|_| is_data)?;
-    let is_address = matches!(instruction.role, Role::Memory(access) if access.address == Some(last.first));
+    let is_address = matches!(instruction.role(), Role::Memory(access) if access.address == Some(last.first));
     (!is_address).then_some(last.first + last.count - 1)
 }

@@ -86,7 +86,7 @@ struct Tracer<'a, 'data> {
 impl<'data> Tracer<'_, 'data> {
     fn function_called(&self, call: usize) -> Option<&'data str> {
         let index = self.origin(call, self.source_of(call)?)?;
-        match self.instructions[index].role {
+        match self.instructions[index].role() {
             Role::Immediate(_) => self.relocation(index),
             Role::ConstantLoad(slot) => {
                 let added =
@@ -99,14 +99,14 @@ impl<'data> Tracer<'_, 'data> {
     }
 
     fn number_in(&self, reader: usize, register: Operand) -> Option<u32> {
-        match self.instructions[self.origin(reader, register)?].role {
+        match self.instructions[self.origin(reader, register)?].role() {
             Role::Immediate(number) => Some(number),
             _ => None,
         }
     }
 
     fn source_of(&self, index: usize) -> Option<Operand> {
-        self.instructions[index].operands.iter().copied().find(|operand| operand.access == Direction::Read)
+        self.instructions[index].operands().iter().copied().find(|operand| operand.access == Direction::Read)
     }
 
     /// The nearest instruction before `reader`, other than a move, that made the value in `register`.
@@ -116,7 +116,7 @@ impl<'data> Tracer<'_, 'data> {
             let writes =
                 |&index: &usize| self.instructions[index].writes(register.file).contains(register.first);
             let writer = (limit..reader).rev().find(writes)?;
-            if self.instructions[writer].role != Role::Copy {
+            if self.instructions[writer].role() != Role::Copy {
                 return Some(writer);
             }
             (reader, register) = (writer, self.source_of(writer)?);

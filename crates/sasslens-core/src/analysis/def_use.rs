@@ -82,7 +82,7 @@ impl<'a> DefUse<'a> {
     /// Whether a write only sets a number: a move of one, or a store of zero into a spill slot.
     pub fn is_number(&self, write: DefId) -> bool {
         self.chains().instruction_of(write).is_some_and(|index| {
-            match self.function.instructions[index].role {
+            match self.function.instructions[index].role() {
                 Role::Memory(access) => access.operation == MemoryOperation::Store,
                 role => matches!(role, Role::Immediate(_)),
             }

@@ -98,12 +98,19 @@ fn live_counts(
     Liveness { live, counts, peak, peak_index, estimated, regions }
 }
 
+#[multiversion::multiversion(targets("x86_64+avx2+popcnt"))]
 fn add_counts(counts: &mut Vec<Option<u16>>, body: &Body, solution: &Solution, callers: &Callers) {
     let first = counts.len();
-    counts.extend(solution.own.iter().map(|own| Some(own.len())));
+    counts.resize(first + solution.own.len(), None);
     let counts = &mut counts[first..];
+    for (count, own) in counts.iter_mut().zip(&solution.own) {
+        *count = Some(own.len());
+    }
     for (count, &live_through) in counts.iter_mut().zip(&solution.live_through) {
-        let held = callers.each.iter().map(|&needed| (live_through & needed).len()).max();
+        let mut held = None;
+        for &needed in &callers.each {
+            held = held.max(Some((live_through & needed).len()));
+        }
         *count = count.zip(held).map(|(own, held)| own + held);
     }
     for unreachable in body.graph.blocks.iter().filter(|block| block.rank.is_none()) {

@@ -30,8 +30,15 @@ pub struct Accesses<'a> {
 impl Accesses<'_> {
     pub fn classify(&self) -> Vec<LocalAccess> {
         let (mut found, mut unmarked) = (Vec::new(), Vec::new());
+        let has_spills = self.spills.is_some_and(|spills| !spills.is_empty());
         for index in self.indexes.clone() {
-            let Role::Memory(access) = self.instructions[index].role else { continue };
+            let instruction = &self.instructions[index];
+            if instruction.opcode.class != crate::model::OpcodeClass::LocalMemory
+                && !(has_spills && self.is_spill(index))
+            {
+                continue;
+            }
+            let Role::Memory(access) = instruction.role() else { continue };
             let class = match access.space {
                 MemorySpace::Shared if self.is_spill(index) => LocalAccessKind::SharedSpill,
                 MemorySpace::Local if self.is_spill(index) => LocalAccessKind::Spill,

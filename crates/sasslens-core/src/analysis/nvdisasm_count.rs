@@ -187,7 +187,7 @@ fn labels(section: &CodeSection, instructions: &[Instruction]) -> impl Iterator<
 fn falls_through(instruction: &Instruction) -> bool {
     match instruction.flow {
         // A trap ends the thread, but not to nvdisasm.
-        Flow::Exit { .. } if instruction.mnemonic == "BPT" => true,
+        Flow::Exit { .. } if instruction.mnemonic() == "BPT" => true,
         Flow::Next | Flow::Rendezvous { .. } | Flow::Call { .. } => true,
         Flow::Branch { conditional, .. }
         | Flow::JumpTable { conditional }

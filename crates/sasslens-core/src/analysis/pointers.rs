@@ -67,7 +67,7 @@ impl Pointers {
         instructions: &[Instruction],
         index: usize,
     ) -> Option<Base> {
-        let Role::Memory(access) = instructions[index].role else { return None };
+        let Role::Memory(access) = instructions[index].role() else { return None };
         let address = chains.reads(index).first()?;
         match self.base(address.def)? {
             Base::Stack { offset, is_indexed } => {
@@ -89,7 +89,7 @@ impl Pointers {
         let results = chains.results(index);
         let part = results.iter().position(|&result| result == id).unwrap_or(0);
         let reads = chains.reads(index);
-        match instructions[index].role {
+        match instructions[index].role() {
             Role::ConstantLoad(_) if register == STACK_POINTER && !is_uniform => ENTRY,
             Role::ConstantLoad(slot) if reads.is_empty() => Trace::From(Base::Constant(ConstantSlot {
                 offset: slot.offset.wrapping_add(4 * part as u16),

@@ -33,11 +33,14 @@ pub fn limits_at(function: &Function) -> Vec<u16> {
 
 /// Code that two limits reach must fit the lower one.
 fn limits(instructions: &[Instruction], graph: &FlowGraph, at_launch: u16) -> Vec<u16> {
-    let limit_set_at = |index: usize| match instructions[index].role {
+    let limit_set_at = |index: usize| match instructions[index].role() {
         Role::RegisterLimit(limit) => Some(limit),
         _ => None,
     };
-    if !(0..instructions.len()).any(|index| limit_set_at(index).is_some()) {
+    if !instructions
+        .iter()
+        .any(|instruction| instruction.opcode.class == crate::model::OpcodeClass::RegisterLimit)
+    {
         return Vec::new();
     }
     let mut limits = vec![u16::MAX; graph.blocks.len()];

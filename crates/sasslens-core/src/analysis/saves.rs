@@ -60,7 +60,7 @@ impl Saves {
 }
 
 fn stack_slot(instruction: &Instruction) -> Option<(MemoryOperation, i32)> {
-    match instruction.role {
+    match instruction.role() {
         Role::Memory(access) if access.space == MemorySpace::Local && access.address == Some(1) => {
             Some((access.operation, access.displacement))
         }

@@ -53,7 +53,7 @@ impl StackFrame {
                     passed.push((offset, index));
                 }
             }
-            let Role::Memory(access) = instructions[index].role else { continue };
+            let Role::Memory(access) = instructions[index].role() else { continue };
             if !matches!(access.space, MemorySpace::Local | MemorySpace::Generic) || !is_counted(index) {
                 continue;
             }

@@ -119,22 +119,22 @@ fn waits(function: &Function, routine: usize, samples: &Samples) -> Vec<Wait> {
 
 fn has_long_latency(instruction: &Instruction) -> bool {
     const TEXTURE_UNIT: [&str; 8] = ["TEX", "TLD", "TXD", "TXQ", "SULD", "SUST", "SUATOM", "LDGDEPBAR"];
-    match instruction.role {
+    match instruction.role() {
         Role::Memory(access) => access.space != MemorySpace::Shared,
-        _ => TEXTURE_UNIT.iter().any(|prefix| instruction.mnemonic.starts_with(prefix)),
+        _ => TEXTURE_UNIT.iter().any(|prefix| instruction.mnemonic().starts_with(prefix)),
     }
 }
 
 /// The instructions that set a scoreboard which `waiter` waits on, with no other wait in between.
 fn producers(instructions: &[Instruction], graph: &FlowGraph, waiter: usize) -> impl Iterator<Item = usize> {
-    let in_operands = if let Role::ScoreboardWait(mask) = instructions[waiter].role { mask } else { 0 };
+    let in_operands = if let Role::ScoreboardWait(mask) = instructions[waiter].role() { mask } else { 0 };
     let mut found = BTreeSet::new();
     let mut searched = rustc_hash::FxHashMap::<usize, u8>::default();
     let mut pending =
-        vec![(graph.block_of(waiter), waiter, instructions[waiter].schedule.wait_mask() | in_operands)];
+        vec![(graph.block_of(waiter), waiter, instructions[waiter].schedule().wait_mask() | in_operands)];
     while let Some((block, end, mut open)) = pending.pop() {
         for index in (graph.blocks[block].instructions.start..end).rev() {
-            let schedule = instructions[index].schedule;
+            let schedule = instructions[index].schedule();
             let mut set = schedule.scoreboards();
             found.extend(set.any(|scoreboard| open >> scoreboard & 1 == 1).then_some(index));
             open &= !schedule.wait_mask();

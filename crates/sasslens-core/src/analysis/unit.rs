@@ -14,7 +14,7 @@ use crate::sass::Decoder;
 /// The instructions of a section. All are unknown on an architecture that is not decoded.
 pub fn decode(cubin: &Cubin, section: &CodeSection) -> Vec<Instruction> {
     match Decoder::for_arch(cubin.arch) {
-        Some(decoder) => decoder.decode_all(section.words()),
+        Some(decoder) => decoder.decode_all(section.code),
         None => vec![Instruction::UNKNOWN; cubin.arch.instructions_before(section.code.len() as u32)],
     }
 }

@@ -24,7 +24,7 @@ pub(super) fn split_off(section: &mut CodeSection, arch: Arch) {
         return;
     }
 
-    let instructions = decoder.decode_all(section.words());
+    let instructions = decoder.decode_all(section.code);
     let named = starts.clone();
     for &(call, target) in &calls {
         let routine_of = |offset| named.partition_point(|&start| start <= offset);
@@ -84,8 +84,9 @@ fn name_after_originals(routines: &mut [Routine], instructions: &[Instruction]) 
         let indexes =
             (offsets.start / INSTRUCTION_BYTES) as usize..(offsets.end / INSTRUCTION_BYTES) as usize;
         let mut counts = BTreeMap::<&str, u32>::new();
-        for instruction in instructions[indexes].iter().filter(|instruction| instruction.mnemonic != "NOP") {
-            *counts.entry(instruction.mnemonic).or_default() += 1;
+        for instruction in instructions[indexes].iter().filter(|instruction| instruction.mnemonic() != "NOP")
+        {
+            *counts.entry(instruction.mnemonic()).or_default() += 1;
         }
         counts
     };

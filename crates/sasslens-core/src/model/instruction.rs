@@ -10,37 +10,85 @@ use super::RegisterSet;
 pub const INSTRUCTION_BYTES: u32 = 16;
 
 /// What one instruction does to registers and to control flow.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// It holds what liveness needs of every instruction. The rest is decoded from its word when asked for, since a
+/// library has tens of millions of instructions and most questions never ask.
+#[derive(Clone, Copy)]
 pub struct Instruction {
-    /// The opcode without modifiers, as nvdisasm spells it: `IMAD`, `LDG`.
-    pub mnemonic: &'static str,
+    pub word: u128,
+    pub opcode: &'static Opcode,
     /// `None` when the instruction always runs.
     pub guard: Option<Guard>,
-    /// Results first. The guard, and registers that name nothing (RZ, PT, URZ, UPT), are left out.
-    pub operands: ArrayVec<Operand, 12>,
+    pub effects: Effects,
     pub flow: Flow,
-    pub role: Role,
-    pub schedule: Schedule,
 }
+
+/// The register operands of an instruction, results first. The guard, and registers that name nothing (RZ, PT, URZ,
+/// UPT), are left out.
+pub type Operands = ArrayVec<Operand, 12>;
+
+/// What the instructions with one encoding share.
+pub struct Opcode {
+    /// Without modifiers, as nvdisasm spells it: `IMAD`, `LDG`.
+    pub mnemonic: &'static str,
+    pub class: OpcodeClass,
+    /// `None` for a word that is not understood.
+    pub encoding: Option<Box<dyn Encoding>>,
+}
+
+/// The opcodes that every analysis of a function searches for, so that it need not ask each instruction for its role.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OpcodeClass {
+    LocalMemory,
+    RegisterLimit,
+    GroupProduct,
+    Other,
+}
+
+/// Reads the words of one opcode.
+pub trait Encoding: Send + Sync {
+    fn operands(&self, word: u128) -> Operands;
+    fn role(&self, word: u128) -> Role;
+}
+
+static UNKNOWN_OPCODE: Opcode = Opcode { mnemonic: "", class: OpcodeClass::Other, encoding: None };
 
 impl Instruction {
     /// Stands for a word that is not understood.
     pub const UNKNOWN: Self = Self {
-        mnemonic: "",
+        word: (Schedule::NONE.0 as u128) << Schedule::FIRST_BIT,
+        opcode: &UNKNOWN_OPCODE,
         guard: None,
-        operands: ArrayVec::new_const(),
+        effects: Effects::NONE,
         flow: Flow::Next,
-        role: Role::Other,
-        schedule: Schedule::NONE,
     };
 
     pub fn is_unknown(&self) -> bool {
-        self.mnemonic.is_empty()
+        std::ptr::eq(self.opcode, &UNKNOWN_OPCODE)
+    }
+
+    pub fn mnemonic(&self) -> &'static str {
+        self.opcode.mnemonic
+    }
+
+    pub fn operands(&self) -> Operands {
+        self.opcode.encoding.as_ref().map_or_else(Operands::new, |encoding| encoding.operands(self.word))
+    }
+
+    pub fn role(&self) -> Role {
+        self.opcode.encoding.as_ref().map_or(Role::Other, |encoding| encoding.role(self.word))
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        Schedule((self.word >> Schedule::FIRST_BIT) as u32 & 0x1f_ffff)
     }
 
     /// The registers of `file` that it reads, its guard included.
     #[inline]
     pub fn reads(&self, file: RegisterFile) -> RegisterSet {
+        if file == RegisterFile::General {
+            return self.effects.reads();
+        }
         let mut set = self.registers(file, Direction::Read);
         if let Some(guard) = self.guard.filter(|guard| guard.file == file && !guard.is_never()) {
             set.insert(guard.predicate);
@@ -51,17 +99,92 @@ impl Instruction {
     /// The registers of `file` that it writes when it runs.
     #[inline]
     pub fn writes(&self, file: RegisterFile) -> RegisterSet {
-        self.registers(file, Direction::Write)
+        if file == RegisterFile::General {
+            self.effects.writes()
+        } else {
+            self.registers(file, Direction::Write)
+        }
     }
 
-    #[inline]
-    fn registers(&self, file: RegisterFile, access: Direction) -> RegisterSet {
+    fn registers(&self, file: RegisterFile, direction: Direction) -> RegisterSet {
         let mut set = RegisterSet::EMPTY;
-        for operand in self.operands.iter().filter(|operand| operand.file == file && operand.access == access)
+        for operand in
+            self.operands().iter().filter(|operand| operand.file == file && operand.access == direction)
         {
             set.insert_range(operand.first, operand.count);
         }
         set
+    }
+}
+
+impl fmt::Debug for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} {} {:?} {:?}", self.guard, self.mnemonic(), self.operands(), self.flow)
+    }
+}
+
+/// The general registers that an instruction reads and writes, and the predicates that it writes.
+///
+/// Every instruction has the same number of spans, some of them empty, so that making a set of them takes no branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Effects {
+    pub written: [Span; 2],
+    pub read: [Span; 4],
+    /// A bit for each of P0 to P6 and, from bit 8, for each of UP0 to UP6.
+    pub written_predicates: u16,
+}
+
+/// The registers from `first` up to, but not including, `end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub first: u8,
+    pub end: u8,
+}
+
+impl Span {
+    pub const EMPTY: Self = Self { first: 0, end: 0 };
+
+    #[inline]
+    fn set(self) -> RegisterSet {
+        RegisterSet::below(self.end) - RegisterSet::below(self.first)
+    }
+}
+
+impl Effects {
+    pub const NONE: Self = Self { written: [Span::EMPTY; 2], read: [Span::EMPTY; 4], written_predicates: 0 };
+
+    /// `None` if there are more general operands than any known instruction has.
+    pub fn of(operands: &[Operand]) -> Option<Self> {
+        let mut effects = Self::NONE;
+        let (mut written, mut read) = (effects.written.iter_mut(), effects.read.iter_mut());
+        for operand in operands {
+            let span = Span { first: operand.first, end: operand.first.saturating_add(operand.count) };
+            match (operand.file, operand.access) {
+                (RegisterFile::General, Direction::Write) => *written.next()? = span,
+                (RegisterFile::General, Direction::Read) => *read.next()? = span,
+                (RegisterFile::Predicate | RegisterFile::UniformPredicate, Direction::Write) => {
+                    effects.written_predicates |= Self::predicate_bit(operand.file, operand.first);
+                }
+                _ => {}
+            }
+        }
+        Some(effects)
+    }
+
+    /// A predicate's bit in `written_predicates`.
+    #[inline]
+    pub fn predicate_bit(file: RegisterFile, predicate: u8) -> u16 {
+        1 << ((predicate & 7) + if file == RegisterFile::UniformPredicate { 8 } else { 0 })
+    }
+
+    #[inline]
+    pub fn reads(&self) -> RegisterSet {
+        self.read[0].set() | self.read[1].set() | self.read[2].set() | self.read[3].set()
+    }
+
+    #[inline]
+    pub fn writes(&self) -> RegisterSet {
+        self.written[0].set() | self.written[1].set()
     }
 }
 
@@ -264,6 +387,7 @@ pub enum MemoryOperation {
 pub struct Schedule(pub(crate) u32);
 
 impl Schedule {
+    const FIRST_BIT: u32 = 105;
     /// It sets no scoreboard and waits for none.
     const NONE: Self = Self(0b111_111 << 5);
 

@@ -5,7 +5,20 @@ use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Sub, SubAssign};
 
 /// A set of register numbers of one register file.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[repr(align(32))]
 pub struct RegisterSet([u64; 4]);
+
+/// For each register, those below it.
+static BELOW: [RegisterSet; 256] = {
+    let mut sets = [RegisterSet::EMPTY; 256];
+    let mut register = 1;
+    while register < 256 {
+        sets[register] = sets[register - 1];
+        sets[register].0[(register - 1) / 64] |= 1 << ((register - 1) % 64);
+        register += 1;
+    }
+    sets
+};
 
 impl RegisterSet {
     pub const EMPTY: Self = Self([0; 4]);
@@ -16,9 +29,13 @@ impl RegisterSet {
     /// Registers `first` to `first + count - 1`, cut off at the end of the file.
     #[inline]
     pub fn range(first: u8, count: u8) -> Self {
-        let mut set = Self::EMPTY;
-        set.insert_range(first, count);
-        set
+        Self::below(first.saturating_add(count)) - Self::below(first)
+    }
+
+    /// The registers from 0 to `end - 1`.
+    #[inline]
+    pub fn below(end: u8) -> Self {
+        BELOW[usize::from(end)]
     }
 
     #[inline]
@@ -33,11 +50,7 @@ impl RegisterSet {
 
     #[inline]
     pub fn insert_range(&mut self, first: u8, count: u8) {
-        if u16::from(first % 64) + u16::from(count) < 64 {
-            self.0[usize::from(first / 64)] |= ((1 << count) - 1) << (first % 64);
-        } else {
-            (first..first.saturating_add(count)).for_each(|register| self.insert(register));
-        }
+        *self |= Self::range(first, count);
     }
 
     #[inline]

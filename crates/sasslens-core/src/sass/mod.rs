@@ -8,13 +8,14 @@ mod flow;
 mod index;
 mod role;
 mod row;
+mod shortcut;
 mod slot;
 mod table;
 mod word;
 
 use std::sync::OnceLock;
 
-use crate::model::{Arch, Instruction};
+use crate::model::{Arch, Effects, Flow, INSTRUCTION_BYTES, Instruction};
 use index::Index;
 use word::Word;
 
@@ -50,37 +51,66 @@ impl Decoder {
 
     /// Decodes the word at byte `offset` of its section. `None` if the table does not know it.
     pub fn decode(&self, word: u128, offset: u32) -> Option<Instruction> {
-        let mut instruction = Instruction::UNKNOWN;
-        self.decode_into(&mut instruction, word, offset).map(|()| instruction)
+        self.decode_bytes(&word.to_le_bytes(), offset)
     }
 
-    /// Decodes words with their offsets. One that the table does not know is [`Instruction::UNKNOWN`].
-    pub fn decode_all(&self, words: impl Iterator<Item = (u32, u128)>) -> Vec<Instruction> {
-        let mut instructions = Vec::with_capacity(words.size_hint().0);
-        for (index, (offset, word)) in words.enumerate() {
-            // Built in place, since moving an instruction costs a good part of decoding it.
-            instructions.push(Instruction::UNKNOWN);
-            if self.decode_into(&mut instructions[index], word, offset).is_none() {
-                instructions[index] = Instruction::UNKNOWN;
-            }
-        }
-        instructions
+    /// Decodes a section. A word that the table does not know is [`Instruction::UNKNOWN`].
+    pub fn decode_all(&self, code: &[u8]) -> Vec<Instruction> {
+        decode_words(self, code.as_chunks().0)
     }
 
     #[inline(always)]
-    fn decode_into(&self, blank: &mut Instruction, word: u128, offset: u32) -> Option<()> {
-        let word = Word::new(word, offset, self.sm);
-        let (row, slots) = self.index.find(word)?;
-        blank.mnemonic = row.mnemonic;
-        blank.guard = word.guard(row.guard_file);
-        blank.schedule = word.schedule();
-        slot::read_operands(slots, &word, &mut blank.operands)?;
-        if let Some(flow) = row.flow {
-            blank.flow = flow(word);
+    fn decode_bytes(&self, bytes: &[u8; 16], offset: u32) -> Option<Instruction> {
+        let bits = u128::from_le_bytes(*bytes);
+        let word = Word::new(bits, offset, self.sm);
+        let entry = self.index.find(word)?;
+        let effects = match &entry.shortcut {
+            Some(shortcut) => shortcut.effects(bytes)?,
+            None => Effects::of(&entry.operands(word)?)?,
+        };
+        let flow = entry.flow.map_or(Flow::Next, |flow| flow(word));
+        Some(Instruction {
+            word: bits,
+            opcode: &entry.opcode,
+            guard: word.guard(entry.guard_file),
+            effects,
+            flow,
+        })
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
+fn decode_words(decoder: &Decoder, words: &[[u8; 16]]) -> Vec<Instruction> {
+    let mut instructions = Vec::with_capacity(words.len());
+    for (index, word) in words.iter().enumerate() {
+        match decoder.decode_bytes(word, index as u32 * INSTRUCTION_BYTES) {
+            Some(instruction) => instructions.push(instruction),
+            None => instructions.push(Instruction::UNKNOWN),
         }
-        if let Some(role) = row.role {
-            blank.role = role(word, &blank.operands);
-        }
-        Some(())
+    }
+    instructions
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+    #![proptest_config(ProptestConfig::with_cases(24))]
+
+    #[test]
+    fn the_shortcut_agrees_with_the_operands_for_every_key(bits: u128, sm in prop::sample::select(&ARCHITECTURES[..])) {
+    let decoder = Decoder::for_arch(Arch::sm(sm)).unwrap();
+    for key in 0..word::KEYS as u128 {
+    let bits = bits & !(0xfff | 1 << 91) | key & 0xfff | key >> 12 << 91;
+    let word = Word::new(bits, 0, sm);
+    let Some(entry) = decoder.index.find(word) else { continue };
+    let sets = |effects: Effects| (effects.reads(), effects.writes(), effects.written_predicates);
+    let expected = entry.operands(word).map(|operands| sets(Effects::of(&operands).expect("the spans suffice")));
+    prop_assert_eq!(decoder.decode(bits, 0).map(|decoded| sets(decoded.effects)), expected);
+    }
+    }
     }
 }

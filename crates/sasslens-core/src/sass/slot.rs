@@ -11,7 +11,7 @@ use crate::model::{Direction, Operand, RegisterFile};
 ///
 /// Whether a slot names a register is hard to predict. So each is stored, and overwritten if it names none.
 #[inline]
-pub fn read_operands(slots: &[Slot], word: &Word, operands: &mut ArrayVec<Operand, 12>) -> Option<()> {
+pub fn read_operands(slots: &[Slot], word: &Word, operands: &mut crate::model::Operands) -> Option<()> {
     const BLANK: Operand =
         Operand { file: RegisterFile::General, access: Direction::Read, first: 0, count: 0 };
     *operands = [BLANK; 12].into();
@@ -33,28 +33,29 @@ pub fn read_operands(slots: &[Slot], word: &Word, operands: &mut ArrayVec<Operan
 }
 
 /// A field in one form on one architecture.
+#[derive(Clone)]
 pub struct Slot {
-    condition: Condition,
+    pub condition: Condition,
     /// Chosen by the bits from `width_bit` up, unless the width is computed.
-    widths: [u8; MOST_WIDTHS],
-    width_bit: u8,
-    computed_width: Option<fn(Word) -> u8>,
-    file: RegisterFile,
-    access: Direction,
-    first_bit: u8,
+    pub widths: [u8; MOST_WIDTHS],
+    pub width_bit: u8,
+    pub computed_width: Option<fn(Word) -> u8>,
+    pub file: RegisterFile,
+    pub access: Direction,
+    pub first_bit: u8,
     /// All ones: the mask of the field, and the number of RZ, PT, URZ or UPT.
     nothing: u8,
-    flipped_bits: u8,
-    is_predicate_mask: bool,
+    pub flipped_bits: u8,
+    pub is_predicate_mask: bool,
 }
 
 impl Slot {
     /// `None` where the field names no register: an immediate or a constant takes its place.
-    pub fn new(field: &Field, row: &Row, form: Form, sm: u16) -> Option<Self> {
+    pub fn new(field: &Field, row: &Row, key: u16, sm: u16) -> Option<Self> {
         if !(field.architectures.0..field.architectures.1).contains(&sm) {
             return None;
         }
-        let (file, first_bit) = locate(field, form)?;
+        let (file, first_bit) = locate(field, Form::of_key(key))?;
         let file = match file {
             RegisterFile::General if row.on_uniform_datapath => RegisterFile::Uniform,
             RegisterFile::Predicate if row.on_uniform_datapath => RegisterFile::UniformPredicate,
@@ -71,7 +72,7 @@ impl Slot {
             Width::Computed(compute) => (0, [0; MOST_WIDTHS], Some(compute)),
         };
         Some(Self {
-            condition: field.condition,
+            condition: field.condition.given_key(key)?,
             widths,
             width_bit,
             computed_width,

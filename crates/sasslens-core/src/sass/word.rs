@@ -2,7 +2,7 @@
 //!
 //! Bits count from 0 in the little-endian 128-bit word.
 
-use crate::model::{ConstantSlot, Guard, RegisterFile, Schedule};
+use crate::model::{ConstantSlot, Guard, RegisterFile};
 
 /// Stands for bit 91 in a key. Opcodes set it when they name a uniform register.
 pub const UNIFORM: u16 = 0x1000;
@@ -74,11 +74,6 @@ impl Word {
         let (predicate, negated) = (self.field(12, 3) as u8, self.bit(15));
         (predicate != 7 || negated).then_some(Guard { file, predicate, negated })
     }
-
-    #[inline]
-    pub fn schedule(self) -> Schedule {
-        Schedule(self.field(105, 21))
-    }
 }
 
 /// Bits 9-11 of an arithmetic opcode: which source, B or C, takes bits 32-63, and what it is.
@@ -111,6 +106,19 @@ pub struct Condition {
 
 impl Condition {
     pub const ALWAYS: Self = Self { mask: 0, value: 0 };
+
+    /// What is left to test in a word with this key. `None` if no such word passes.
+    pub fn given_key(self, key: u16) -> Option<Self> {
+        const KEY_BITS: u128 = 0xfff | 1 << 91;
+        let bits = u128::from(key & 0xfff) | u128::from(key & UNIFORM != 0) << 91;
+        let rest = Self { mask: self.mask & !KEY_BITS, value: self.value & !KEY_BITS };
+        (bits & self.mask == self.value & KEY_BITS).then_some(rest)
+    }
+
+    /// The mask and the value for bits 64 and up, if it tests no others.
+    pub fn on_high_half(self) -> Option<(u64, u64)> {
+        (self.mask as u64 == 0).then_some(((self.mask >> 64) as u64, (self.value >> 64) as u64))
+    }
 
     pub const fn and(self, other: Self) -> Self {
         Self { mask: self.mask | other.mask, value: self.value | other.value }

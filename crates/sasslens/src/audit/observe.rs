@@ -132,7 +132,7 @@ fn limits(function: &Function, directives: Option<Directives>) -> Limits {
 
     let mut set = BTreeSet::new();
     for instruction in &function.instructions {
-        if let Role::RegisterLimit(limit) = instruction.role {
+        if let Role::RegisterLimit(limit) = instruction.role() {
             set.insert(limit);
         }
     }
@@ -151,7 +151,7 @@ fn limits(function: &Function, directives: Option<Directives>) -> Limits {
 fn serial_wgmma(function: &Function) -> Option<(usize, u32)> {
     let (mut first, mut count, mut is_running) = (None, 0, false);
     for (index, instruction) in function.instructions.iter().enumerate() {
-        match instruction.role {
+        match instruction.role() {
             Role::GroupProduct { closes_batch } if is_running || !closes_batch => return None,
             Role::GroupProduct { .. } => {
                 first = first.or(Some(index));

@@ -26,12 +26,12 @@ impl Evidence<'_> {
                 let instruction = self.instruction(read.index);
                 if opcodes::is_address(instruction, &read) {
                     // An asynchronous copy has two addresses. The pair is the one in global memory.
-                    accesses.push((read.index, instruction.mnemonic != "LDGSTS" || read.source != Some(0)));
+                    accesses.push((read.index, instruction.mnemonic() != "LDGSTS" || read.source != Some(0)));
                 } else if opcodes::is_integer(instruction) {
                     steps.extend(
                         self.chains().results(read.index).iter().filter(|&&result| seen.insert(result)),
                     );
-                } else if next == 0 && instruction.mnemonic != "ISETP" && read.source.is_some() {
+                } else if next == 0 && instruction.mnemonic() != "ISETP" && read.source.is_some() {
                     return None;
                 }
             }

@@ -63,7 +63,7 @@ impl Evidence<'_> {
 
     /// Arrays on the stack can share their place, so that does not tell them apart.
     fn base_of(&self, index: usize) -> Option<Base> {
-        let base = match self.instruction(index).mnemonic {
+        let base = match self.instruction(index).mnemonic() {
             "LDGSTS" => {
                 self.pointers.base(self.chains().reads(index).iter().find(|read| read.width == 2)?.def)
             }
@@ -194,7 +194,7 @@ impl Evidence<'_> {
         let Some(site) = self.levels(index).first().and_then(|&frame| self.site(frame)) else {
             return Vec::new();
         };
-        let (space, operation) = match self.instruction(index).role {
+        let (space, operation) = match self.instruction(index).role() {
             Role::Memory(access) => (access.space, access.operation),
             _ => (MemorySpace::Generic, MemoryOperation::Load),
         };

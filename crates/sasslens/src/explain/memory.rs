@@ -109,7 +109,7 @@ impl Evidence<'_> {
         let mut groups = BTreeMap::new();
         for (index, values) in self.def_use.spills() {
             let (Some(access), Role::Memory(memory)) =
-                (function.local_access_at(index), self.instruction(index).role)
+                (function.local_access_at(index), self.instruction(index).role())
             else {
                 continue;
             };

@@ -191,12 +191,12 @@ impl Evidence<'_> {
     /// A constant or a block's index often reaches a general register by way of a uniform one.
     fn role_through_uniform(&self, value: DefId, index: usize) -> Role {
         let chains = self.chains();
-        let role = self.instruction(index).role;
+        let role = self.instruction(index).role();
         let part = chains.results(index).iter().position(|&result| result == value).unwrap_or(0);
         let source = chains.reads(index).get(part).filter(|_| role == Role::Copy);
         match source
             .and_then(|source| chains.instruction_of(source.def))
-            .map(|index| self.instruction(index).role)
+            .map(|index| self.instruction(index).role())
         {
             Some(role @ (Role::ConstantLoad(_) | Role::SpecialRegister | Role::Immediate(_))) => role,
             _ => role,
@@ -205,7 +205,7 @@ impl Evidence<'_> {
 
     fn is_return_address(&self, index: usize, uses: &[Use]) -> bool {
         let returns = |read: &Use| matches!(self.instruction(read.index).flow, Flow::Return { .. });
-        match self.instruction(index).role {
+        match self.instruction(index).role() {
             Role::ReturnAddress => true,
             Role::Immediate(offset)
                 if uses
@@ -246,7 +246,7 @@ impl Evidence<'_> {
         let instruction = self.instruction(index);
         let first_use = uses.iter().map(|read| read.index).min_by_key(|&each| (each < index, each));
         let innermost_loop = |index| self.chains().loops_around(index).next();
-        let has_loose_line = matches!(instruction.role, Role::Immediate(_) | Role::ConstantLoad(_))
+        let has_loose_line = matches!(instruction.role(), Role::Immediate(_) | Role::ConstantLoad(_))
             || opcodes::is_integer(instruction)
                 && first_use.and_then(innermost_loop) != innermost_loop(index);
         let mut frame = match first_use.filter(|_| has_loose_line || statement.is_none()) {

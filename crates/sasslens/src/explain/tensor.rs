@@ -31,7 +31,7 @@ impl TensorOperand {
 
 /// Those that keep their operands in tensor memory (`UTC…`) use no general registers.
 pub(super) fn is_product(instruction: &Instruction) -> bool {
-    instruction.mnemonic.ends_with("MMA") && !instruction.mnemonic.starts_with("UTC")
+    instruction.mnemonic().ends_with("MMA") && !instruction.mnemonic().starts_with("UTC")
 }
 
 pub(super) fn matrix_read(instruction: &Instruction, read: &Use) -> Option<Matrix> {
@@ -39,7 +39,7 @@ pub(super) fn matrix_read(instruction: &Instruction, read: &Use) -> Option<Matri
         return None;
     }
     // A warp group's product takes B from shared memory.
-    match (read.source?, instruction.mnemonic.ends_with("GMMA")) {
+    match (read.source?, instruction.mnemonic().ends_with("GMMA")) {
         (0, _) => Some(Matrix::A),
         (1, false) => Some(Matrix::B),
         (_, _) if read.width > 1 => Some(Matrix::C),
@@ -63,7 +63,7 @@ impl Evidence<'_> {
     /// The variable that a call of a known matrix product has for the operand.
     pub fn tensor_variable(&self, operand: TensorOperand) -> Option<(Site, String)> {
         self.tensor_names.get((operand.index, operand.matrix), || {
-            let (site, name) = match self.instruction(operand.index).role {
+            let (site, name) = match self.instruction(operand.index).role() {
                 Role::GroupProduct { .. } => self.by_function(operand),
                 _ => self.by_line(operand),
             }?;

@@ -66,17 +66,17 @@ impl Evidence<'_> {
     fn is_range_check(&self, read: &Use, write: usize) -> bool {
         let only_tests = |index: usize| {
             self.instruction(index).writes(RegisterFile::General).is_empty()
-                && self.instruction(index).mnemonic == "FSETP"
+                && self.instruction(index).mnemonic() == "FSETP"
         };
         let feeds_tests = || {
             let results = self.chains().results(read.index);
-            self.instruction(read.index).mnemonic == "FFMA"
+            self.instruction(read.index).mnemonic() == "FFMA"
                 && results
                     .iter()
                     .flat_map(|&result| self.chains().uses(result))
                     .all(|next| only_tests(next.index))
         };
-        self.instruction(write).mnemonic == "DFMA" && (only_tests(read.index) || feeds_tests())
+        self.instruction(write).mnemonic() == "DFMA" && (only_tests(read.index) || feeds_tests())
     }
 }
 
@@ -219,8 +219,9 @@ impl Trace<'_, '_> {
         if opcodes::is_load(instruction) {
             return is_access(site, expression).then_some(Fit::Certain);
         }
-        let is_given = matches!(instruction.role, Role::ConstantLoad(_) | Role::SpecialRegister | Role::Copy);
-        let is_number = matches!(instruction.role, Role::Immediate(_));
+        let is_given =
+            matches!(instruction.role(), Role::ConstantLoad(_) | Role::SpecialRegister | Role::Copy);
+        let is_number = matches!(instruction.role(), Role::Immediate(_));
         match expression {
             Expression::Literal => possible_if(is_number),
             Expression::Name(_) | Expression::Member { .. } | Expression::Index { .. } => {
@@ -229,7 +230,7 @@ impl Trace<'_, '_> {
                 let is_reference = is_loaded && opcodes::is_integer(instruction) && refers(site, expression);
                 possible_if(is_given && !is_loaded || opcodes::is_conversion(instruction) || is_reference)
             }
-            _ if is_number || is_given && instruction.role != Role::Copy => None,
+            _ if is_number || is_given && instruction.role() != Role::Copy => None,
             Expression::Operation { operator: Operator::Add, .. } if opcodes::is_float_sum(instruction) => {
                 Some(Fit::Certain)
             }
@@ -272,8 +273,11 @@ impl Trace<'_, '_> {
         let evidence = self.evidence;
         let stepped =
             evidence.chains().results(self.index).iter().flat_map(|&result| evidence.chains().uses(result));
-        let is_compared =
-            self.uses.iter().chain(stepped).any(|read| evidence.instruction(read.index).mnemonic == "ISETP");
+        let is_compared = self
+            .uses
+            .iter()
+            .chain(stepped)
+            .any(|read| evidence.instruction(read.index).mnemonic() == "ISETP");
         is_compared && self.is_carried() && evidence.pointers.base(self.value).is_none()
     }
 

@@ -48,7 +48,7 @@ impl Awaited {
             return Self::LocalAccess(access.class);
         }
         let instruction = &function.instructions[producer];
-        match instruction.role {
+        match instruction.role() {
             Role::Memory(access) => match access.operation {
                 MemoryOperation::Load if access.space == MemorySpace::Shared => Self::SharedLoad,
                 MemoryOperation::Load => Self::Load,
@@ -57,7 +57,7 @@ impl Awaited {
             },
             Role::SpecialRegister => Self::SpecialRegister,
             Role::ConstantLoad(_) => Self::Constant,
-            _ => Self::Result(instruction.mnemonic),
+            _ => Self::Result(instruction.mnemonic()),
         }
     }
 }

@@ -80,7 +80,7 @@ impl<'a> Instruction<'a> {
         };
         Self {
             offset: function.offset(index),
-            mnemonic: known.map(|instruction| instruction.mnemonic),
+            mnemonic: known.map(|instruction| instruction.mnemonic()),
             reads: names(model::Instruction::reads),
             writes: names(model::Instruction::writes),
             live: function.liveness.as_ref().ok().map(|liveness| liveness.live[index].iter().collect()),

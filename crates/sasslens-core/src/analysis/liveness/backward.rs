@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use super::Body;
+use super::conditions::{self, ALWAYS};
 use super::live_set::LiveSet;
-use super::step::{self, ALWAYS, Step};
 use super::summary::Summary;
-use crate::model::RegisterSet;
+use crate::analysis::saves::Saves;
+use crate::model::{Guard, RegisterSet};
 
 pub(super) struct Outcome {
     pub entry: RegisterSet,
@@ -17,19 +19,18 @@ pub(super) struct Outcome {
 }
 
 /// `at_return` is what the caller needs: nothing, or all that the routine touches.
-pub(super) fn run(body: &Body, steps: &[Step], callees: &[Summary], at_return: RegisterSet) -> Outcome {
+pub(super) fn run(body: &Body, callees: &[Summary], at_return: RegisterSet) -> Outcome {
     let outcome = Outcome {
         entry: RegisterSet::EMPTY,
-        live: vec![RegisterSet::EMPTY; steps.len()],
+        live: vec![RegisterSet::EMPTY; body.instructions.len()],
         after_calls: vec![RegisterSet::EMPTY; callees.len()],
     };
     let run = Run {
         body,
-        steps,
         callees,
         at_return: LiveSet::always(at_return),
-        block_starts: body.graph.blocks.iter().map(|_| LiveSet::default()).collect(),
-        live_set: LiveSet::default(),
+        live_in: body.graph.blocks.iter().map(|_| LiveSet::default()).collect(),
+        current: LiveSet::default(),
         other_path: LiveSet::default(),
         outcome,
     };
@@ -38,11 +39,11 @@ pub(super) fn run(body: &Body, steps: &[Step], callees: &[Summary], at_return: R
 
 struct Run<'a> {
     body: &'a Body<'a>,
-    steps: &'a [Step],
     callees: &'a [Summary],
     at_return: LiveSet,
-    block_starts: Vec<LiveSet>,
-    live_set: LiveSet,
+    /// For each block.
+    live_in: Vec<LiveSet>,
+    current: LiveSet,
     other_path: LiveSet,
     outcome: Outcome,
 }
@@ -50,83 +51,109 @@ struct Run<'a> {
 impl Run<'_> {
     fn finish(mut self) -> Outcome {
         let graph = &self.body.graph;
-        let mut queued = vec![true; graph.blocks.len()];
+        let mut is_queued = vec![true; graph.blocks.len()];
         // Each sweep runs in postorder. A change that flows around a loop waits for the next sweep.
         let mut first_sweep = (0..graph.postorder.len()).map(|rank| Reverse((0, rank)));
         let mut later = BinaryHeap::new();
         while let Some(Reverse((sweep, rank))) = first_sweep.next().or_else(|| later.pop()) {
             let block = graph.postorder[rank];
-            queued[block] = false;
+            is_queued[block] = false;
             if !self.visit(block) {
                 continue;
             }
             for &source in graph.predecessors(block) {
-                if let (false, Some(next)) =
-                    (std::mem::replace(&mut queued[source], true), graph.blocks[source].rank)
+                if !is_queued[source]
+                    && let Some(next) = graph.blocks[source].rank
                 {
+                    is_queued[source] = true;
                     later.push(Reverse((sweep + u32::from(next <= rank), next)));
                 }
             }
         }
-        // Nothing runs there, but a listing still shows it.
-        (0..graph.blocks.len())
-            .rev()
-            .filter(|&block| graph.blocks[block].rank.is_none())
-            .for_each(|block| _ = self.visit(block));
+        // Nothing runs in an unreachable block, but a listing still shows it.
+        for block in (0..graph.blocks.len()).rev().filter(|&block| graph.blocks[block].rank.is_none()) {
+            self.visit(block);
+        }
         self.outcome
     }
 
-    /// Returns whether the needs at the start of the block changed.
+    /// Returns whether the block's live-in set changed.
     fn visit(&mut self, block: usize) -> bool {
         self.join_successors(block);
         let indexes = self.body.graph.blocks[block].instructions.clone();
-        if let Ok(call) = self.body.calls.binary_search_by_key(&(indexes.end - 1), |call| call.index) {
+        if let Some(call) = self.body.call_at(indexes.end - 1) {
             self.step_over_callee(call);
         }
         // Saving a register is no use of it: the value matters only if the caller needs it back.
-        let saves = &self.body.saves;
-        let has_idle_saves = !saves.registers.is_empty() && self.at_return.live.is_empty();
-        let steps = self.steps[indexes.clone()].iter().zip(&mut self.outcome.live[indexes.clone()]);
-        for (index, (step, live)) in indexes.zip(steps).rev() {
-            if !step.never_runs {
-                let is_idle_save = has_idle_saves && saves.contains(index);
-                let reads = if is_idle_save { step.reads - saves.registers } else { step.reads };
-                self.live_set.step_back(reads, step.writes, step.changed_conditions, step.guard);
-            }
-            *live = self.live_set.live | step.reads | step.writes;
-        }
+        let idle_saves = Some(&self.body.saves)
+            .filter(|saves| !saves.registers.is_empty() && self.at_return.live.is_empty());
+        step_over_instructions(self.body, indexes, idle_saves, &mut self.current, &mut self.outcome.live);
         if block == 0 {
-            self.outcome.entry = self.live_set.live | RegisterSet::STACK_POINTER;
+            self.outcome.entry = self.current.live | RegisterSet::STACK_POINTER;
         }
-        self.live_set.tidy();
-        let has_changed = self.block_starts[block] != self.live_set;
-        self.block_starts[block].take_over(&self.live_set, ALWAYS);
+        self.current.tidy();
+        let has_changed = self.live_in[block] != self.current;
+        if has_changed {
+            self.live_in[block].take_over(&self.current, ALWAYS);
+        }
         has_changed
     }
 
     fn join_successors(&mut self, block: usize) {
-        self.live_set.take_over(&LiveSet::default(), ALWAYS);
+        self.current.clear();
         for edge in self.body.graph.edges(block) {
-            let successor = edge.target.map_or(&self.at_return, |target| &self.block_starts[target]);
-            if self.live_set.live.is_empty() {
-                self.live_set.take_over(successor, step::fact_of(edge.when));
+            let successor = edge.target.map_or(&self.at_return, |target| &self.live_in[target]);
+            if self.current.live.is_empty() {
+                self.current.take_over(successor, conditions::condition_of(edge.when));
             } else {
-                self.other_path.take_over(successor, step::fact_of(edge.when));
-                self.live_set.join(&self.other_path);
+                self.other_path.take_over(successor, conditions::condition_of(edge.when));
+                self.current.join(&self.other_path);
             }
         }
     }
 
     fn step_over_callee(&mut self, call: usize) {
         let (callee, site) = (&self.callees[call], &self.body.calls[call]);
-        self.outcome.after_calls[call] = self.live_set.live | RegisterSet::STACK_POINTER;
+        self.outcome.after_calls[call] = self.current.live | RegisterSet::STACK_POINTER;
         let written =
-            if site.is_certain { self.live_set.live - callee.entry.live_through } else { RegisterSet::EMPTY };
-        self.live_set.step_back(
-            callee.entry.own,
-            written,
-            callee.changed_conditions,
-            self.steps[site.index].guard,
-        );
+            if site.is_certain { self.current.live - callee.entry.live_through } else { RegisterSet::EMPTY };
+        let guard = conditions::condition_of(self.body.instructions[site.index].guard);
+        self.current.step_back(callee.entry.own, written, callee.changed_conditions, guard);
     }
+}
+
+/// Takes `state` from the end of a block to its start, and records the live set of each instruction.
+///
+/// This loop is where the analysis spends its time. Most instructions have no guard and write no predicate that a
+/// condition speaks of, so it takes those in local variables, and brings the conditions up to date at the others.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn step_over_instructions(
+    body: &Body,
+    indexes: Range<usize>,
+    idle_saves: Option<&Saves>,
+    state: &mut LiveSet,
+    recorded: &mut [RegisterSet],
+) {
+    let (mut live, mut touched) = (state.live, RegisterSet::EMPTY);
+    let mut watched = state.conditions();
+    for index in indexes.rev() {
+        let instruction = &body.instructions[index];
+        let (reads, writes) =
+            (instruction.effects.reads() | RegisterSet::STACK_POINTER, instruction.effects.writes());
+        let changed = conditions::changed_by(&instruction.effects);
+        let idle_save = idle_saves.filter(|saves| saves.contains(index));
+        if instruction.guard.is_none() && changed & watched == 0 && idle_save.is_none() {
+            live = (live - writes) | reads;
+            touched |= reads | writes;
+        } else if !instruction.guard.is_some_and(Guard::is_never) {
+            state.live = live;
+            state.drop_conditions_of(touched);
+            let uses = idle_save.map_or(reads, |saves| reads - saves.registers);
+            state.step_back(uses, writes, changed, conditions::condition_of(instruction.guard));
+            (live, touched, watched) = (state.live, RegisterSet::EMPTY, state.conditions());
+        }
+        recorded[index] = live | reads | writes;
+    }
+    state.live = live;
+    state.drop_conditions_of(touched);
 }

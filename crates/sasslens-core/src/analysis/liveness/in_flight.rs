@@ -12,7 +12,7 @@ struct Batches([RegisterSet; 9]);
 
 impl Batches {
     fn step_over(&mut self, instruction: &Instruction) {
-        match instruction.role {
+        match instruction.role() {
             Role::GroupProduct { closes_batch } => {
                 self.0[0] |= instruction.reads(General) | instruction.writes(General);
                 if closes_batch {
@@ -36,7 +36,11 @@ impl Batches {
 
 /// Adds to the set of each instruction what may be in flight when it is reached.
 pub(super) fn add_to(live: &mut [RegisterSet], body: &Body) {
-    if !body.instructions.iter().any(|instruction| matches!(instruction.role, Role::GroupProduct { .. })) {
+    if !body
+        .instructions
+        .iter()
+        .any(|instruction| instruction.opcode.class == crate::model::OpcodeClass::GroupProduct)
+    {
         return;
     }
     let mut at_start = vec![Batches::default(); body.graph.blocks.len()];

@@ -1,12 +1,15 @@
-//! The state of the backward analysis: which registers are needed, and under which facts about predicates.
+//! The state of the backward analysis: which registers are live, and under which conditions on predicates.
+//!
+//! After `@P0 MOV R4, …; @P0 ST …, R4`, R4 is live before the store only if P0 holds. The move then ends that
+//! life, though it is guarded, because it writes R4 in every thread that will read it.
 
-use super::step::{ALWAYS, PredicateConditions, opposite};
+use super::conditions::{ALWAYS, PredicateConditions, opposite};
 use crate::model::RegisterSet;
 
 #[derive(Default, PartialEq)]
 pub(super) struct LiveSet {
     pub live: RegisterSet,
-    /// Single facts, each with the live registers that are needed only where it holds.
+    /// Single conditions, each with the registers that are live only where it holds.
     only_if: Vec<(PredicateConditions, RegisterSet)>,
 }
 
@@ -15,7 +18,12 @@ impl LiveSet {
         Self { live, only_if: Vec::new() }
     }
 
-    /// Becomes what a successor needs, which is reached only `when`.
+    pub fn clear(&mut self) {
+        self.live = RegisterSet::EMPTY;
+        self.only_if.clear();
+    }
+
+    /// Becomes what is live into a successor, which is reached only `when`.
     pub fn take_over(&mut self, successor: &Self, when: PredicateConditions) {
         self.live = successor.live;
         self.only_if.clone_from(&successor.only_if);
@@ -24,22 +32,27 @@ impl LiveSet {
         }
     }
 
-    /// Adds what another path needs. A register that both need keeps the facts that they share.
+    /// Adds what is live on another path. A register that is live on both keeps the conditions that they share.
     pub fn join(&mut self, other: &Self) {
         let only_theirs = other.live - self.live;
-        for (fact, registers) in &mut self.only_if {
-            *registers -= other.live - other.needed_only_if(*fact);
+        for (condition, registers) in &mut self.only_if {
+            *registers -= other.live - other.live_only_if(*condition);
         }
-        for &(fact, registers) in &other.only_if {
-            self.add_fact(registers & only_theirs, fact);
+        for &(condition, registers) in &other.only_if {
+            self.add_condition(registers & only_theirs, condition);
         }
         self.live |= only_theirs;
     }
 
-    /// Makes equal needs compare equal.
+    /// Makes equal sets compare equal.
     pub fn tidy(&mut self) {
         self.only_if.retain(|(_, registers)| !registers.is_empty());
-        self.only_if.sort_unstable_by_key(|&(fact, _)| fact);
+        self.only_if.sort_unstable_by_key(|&(condition, _)| condition);
+    }
+
+    /// The conditions under which some register is live.
+    pub fn conditions(&self) -> PredicateConditions {
+        self.only_if.iter().fold(0, |all, (condition, _)| all | condition)
     }
 
     /// Steps back over something that runs if `guard` holds. It reads, and then writes registers and predicates.
@@ -52,50 +65,55 @@ impl LiveSet {
         guard: PredicateConditions,
     ) {
         if changed != 0 {
-            self.only_if.retain(|(fact, _)| fact & changed == 0);
+            self.only_if.retain(|(condition, _)| condition & changed == 0);
         }
-        if guard != ALWAYS {
-            return self.step_back_under(guard, reads, writes);
+        if guard == ALWAYS {
+            self.drop_conditions_of(reads | writes);
+            self.live = (self.live - writes) | reads;
+            return;
         }
-        self.only_if.iter_mut().for_each(|(_, registers)| *registers -= reads | writes);
-        self.live = (self.live - writes) | reads;
-    }
-
-    fn step_back_under(&mut self, guard: PredicateConditions, reads: RegisterSet, writes: RegisterSet) {
-        // Before a write the old value is needed only when the write does not happen.
+        // Before a write, the old value is live only where the write does not happen.
         self.narrow(writes, opposite(guard));
-        for (_, registers) in self.only_if.iter_mut().filter(|(fact, _)| *fact != guard) {
-            *registers -= reads;
+        for (condition, registers) in &mut self.only_if {
+            if *condition != guard {
+                *registers -= reads;
+            }
         }
-        self.add_fact(reads - self.live, guard);
+        self.add_condition(reads - self.live, guard);
         self.live |= reads;
     }
 
-    /// These are needed only if `fact` holds too. Where that is a contradiction, they are dead.
+    /// Unguarded instructions have read or written these, so each is now dead or live whatever the predicates say.
     #[inline]
-    fn narrow(&mut self, registers: RegisterSet, fact: PredicateConditions) {
-        let dead = registers & self.needed_only_if(opposite(fact));
+    pub fn drop_conditions_of(&mut self, touched: RegisterSet) {
+        for (_, registers) in &mut self.only_if {
+            *registers -= touched;
+        }
+    }
+
+    /// These are live only if `condition` holds too. Where that is a contradiction, they are dead.
+    #[inline(always)]
+    fn narrow(&mut self, registers: RegisterSet, condition: PredicateConditions) {
+        let dead = registers & self.live_only_if(opposite(condition));
         self.live -= dead;
-        self.only_if.iter_mut().for_each(|(_, registers)| *registers -= dead);
-        self.add_fact(registers & self.live, fact);
+        self.drop_conditions_of(dead);
+        self.add_condition(registers & self.live, condition);
     }
 
     #[inline]
-    fn needed_only_if(&self, fact: PredicateConditions) -> RegisterSet {
-        self.only_if
-            .iter()
-            .find(|(known, _)| *known == fact)
-            .map_or(RegisterSet::EMPTY, |&(_, registers)| registers)
+    fn live_only_if(&self, condition: PredicateConditions) -> RegisterSet {
+        let entry = self.only_if.iter().find(|(known, _)| *known == condition);
+        entry.map_or(RegisterSet::EMPTY, |&(_, registers)| registers)
     }
 
     #[inline]
-    fn add_fact(&mut self, registers: RegisterSet, fact: PredicateConditions) {
+    fn add_condition(&mut self, registers: RegisterSet, condition: PredicateConditions) {
         if registers.is_empty() {
             return;
         }
-        match self.only_if.iter_mut().find(|(known, _)| *known == fact) {
+        match self.only_if.iter_mut().find(|(known, _)| *known == condition) {
             Some((_, known)) => *known |= registers,
-            None => self.only_if.push((fact, registers)),
+            None => self.only_if.push((condition, registers)),
         }
     }
 }

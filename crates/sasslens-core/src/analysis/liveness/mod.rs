@@ -4,10 +4,10 @@
 
 mod backward;
 mod callers;
+mod conditions;
 mod in_flight;
 mod live_set;
 mod routine;
-mod step;
 mod summary;
 
 use std::collections::BTreeSet;
@@ -45,6 +45,14 @@ pub struct CallSite {
 impl Body<'_> {
     pub fn reaches(&self, index: usize) -> bool {
         self.graph.blocks[self.graph.block_of(index)].rank.is_some()
+    }
+
+    /// The position in `calls` of the call at an instruction.
+    fn call_at(&self, index: usize) -> Option<usize> {
+        if !matches!(self.instructions[index].flow, crate::model::Flow::Call { .. }) {
+            return None;
+        }
+        self.calls.binary_search_by_key(&index, |call| call.index).ok()
     }
 
     fn callees(&self) -> impl Iterator<Item = usize> {

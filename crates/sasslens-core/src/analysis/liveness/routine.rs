@@ -2,7 +2,7 @@
 
 use super::Body;
 use super::backward::{self, Outcome};
-use super::step::Step;
+use super::conditions;
 use super::summary::{Live, Peaks, Summary};
 use crate::model::RegisterSet;
 
@@ -32,19 +32,18 @@ impl Solution {
 /// Registers do not affect each other, so two runs describe every caller: one that needs nothing after
 /// the return, and one that needs everything.
 pub(super) fn solve(body: &Body, callees: Vec<Summary>) -> (Solution, Summary) {
-    let steps = Step::of_all(body.instructions);
-    let mut summary = effects(body, &steps, &callees);
-    let mut alone = backward::run(body, &steps, &callees, RegisterSet::EMPTY);
+    let mut summary = effects(body, &callees);
+    let mut alone = backward::run(body, &callees, RegisterSet::EMPTY);
     super::in_flight::add_to(&mut alone.live, body);
     let mut live_through = Vec::new();
     let mut after: Vec<Live> = alone.after_calls.iter().map(|&own| Live { own, ..Live::default() }).collect();
     if body.is_kernel {
-        alone.drop_unwritten(body, &steps, &callees, &mut after);
+        alone.drop_unwritten(body, &callees, &mut after);
     } else {
         let tracked = RegisterSet::range(0, summary.touches.highest().map_or(0, |highest| highest + 1));
         let untracked = RegisterSet::ALL - tracked;
         let beyond = |all: RegisterSet, own: RegisterSet| (all | untracked) - own;
-        let called = backward::run(body, &steps, &callees, tracked);
+        let called = backward::run(body, &callees, tracked);
         summary.entry = Live { own: alone.entry, live_through: beyond(called.entry, alone.entry) };
         after
             .iter_mut()
@@ -62,13 +61,15 @@ pub(super) fn solve(body: &Body, callees: Vec<Summary>) -> (Solution, Summary) {
 }
 
 /// The part of a summary that needs no control flow.
-fn effects(body: &Body, steps: &[Step], callees: &[Summary]) -> Summary {
+fn effects(body: &Body, callees: &[Summary]) -> Summary {
     let mut summary = Summary { touches: RegisterSet::STACK_POINTER, ..Summary::default() };
     // Nothing calls a kernel.
-    for step in steps.iter().filter(|_| !body.is_kernel) {
-        summary.touches |= step.reads | step.writes;
-        summary.clobbers |= step.writes;
-        summary.changed_conditions |= step.changed_conditions;
+    if !body.is_kernel {
+        for instruction in body.instructions {
+            summary.touches |= instruction.effects.reads() | instruction.effects.writes();
+            summary.clobbers |= instruction.effects.writes();
+            summary.changed_conditions |= conditions::changed_by(&instruction.effects);
+        }
     }
     for callee in callees {
         summary.touches |= callee.touches;
@@ -93,17 +94,20 @@ fn peaks(body: &Body, solution: &Solution) -> Peaks {
 
 impl Outcome {
     /// A register that nothing has written yet holds no value, though a later read may reach back to it.
-    fn drop_unwritten(&mut self, body: &Body, steps: &[Step], callees: &[Summary], after_calls: &mut [Live]) {
+    fn drop_unwritten(&mut self, body: &Body, callees: &[Summary], after_calls: &mut [Live]) {
         if self.entry == RegisterSet::STACK_POINTER {
             return;
         }
         let graph = &body.graph;
-        let call_at = |index: usize| body.calls.binary_search_by_key(&index, |call| call.index).ok();
+
         let mut written_by = vec![RegisterSet::STACK_POINTER; graph.blocks.len()];
         for (written, block) in written_by.iter_mut().zip(&graph.blocks) {
-            steps[block.instructions.clone()].iter().for_each(|step| *written |= step.writes);
-            *written |=
-                call_at(block.instructions.end - 1).map_or(RegisterSet::EMPTY, |call| callees[call].clobbers);
+            for instruction in &body.instructions[block.instructions.clone()] {
+                *written |= instruction.effects.writes();
+            }
+            *written |= body
+                .call_at(block.instructions.end - 1)
+                .map_or(RegisterSet::EMPTY, |call| callees[call].clobbers);
         }
         let mut before = vec![RegisterSet::STACK_POINTER; graph.blocks.len()];
         let mut changed = true;
@@ -118,15 +122,16 @@ impl Outcome {
         }
         for &block in &graph.postorder {
             let (mut written, indexes) = (before[block], graph.blocks[block].instructions.clone());
-            if let Some(call) = call_at(indexes.end - 1) {
+            if let Some(call) = body.call_at(indexes.end - 1) {
                 after_calls[call].own &= written | written_by[block];
             }
             if (self.entry - written).is_empty() {
                 continue;
             }
             for index in indexes {
-                written |= steps[index].writes;
-                self.live[index] &= written | steps[index].reads;
+                let effects = &body.instructions[index].effects;
+                written |= effects.writes();
+                self.live[index] &= written | effects.reads();
             }
         }
     }

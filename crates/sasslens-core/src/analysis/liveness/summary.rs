@@ -1,6 +1,6 @@
 //! What a caller must know about a callee.
 
-use super::step::{ALL_CONDITIONS, PredicateConditions};
+use super::conditions::{ALL_CONDITIONS, PredicateConditions};
 use crate::analysis::abi;
 use crate::model::RegisterSet;
 

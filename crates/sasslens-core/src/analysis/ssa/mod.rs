@@ -202,10 +202,10 @@ impl Builder<'_> {
         let stays_general = value_operands(instruction, Direction::Read)
             .chain(value_operands(instruction, Direction::Write))
             .all(|operand| operand.file == RegisterFile::General);
-        let is_copy = instruction.role == Role::Copy && stays_general;
+        let is_copy = instruction.role() == Role::Copy && stays_general;
         let is_save =
             self.code.local_access_at(index).is_some_and(|each| each.class == LocalAccessKind::CalleeSave);
-        let has_address = matches!(instruction.role, Role::Memory(access) if access.address.is_some());
+        let has_address = matches!(instruction.role(), Role::Memory(access) if access.address.is_some());
         for (source, operand) in value_operands(instruction, Direction::Read).enumerate() {
             let is_data = operand.file == RegisterFile::General && (source > 0 || !has_address);
             for (part, place) in places(operand) {
@@ -248,7 +248,7 @@ impl Builder<'_> {
 
 /// An instruction's general and uniform operands.
 fn value_operands(instruction: &Instruction, direction: Direction) -> impl Iterator<Item = Operand> {
-    instruction.operands.iter().copied().filter(move |operand| {
+    instruction.operands().into_iter().filter(move |operand| {
         operand.access == direction && matches!(operand.file, RegisterFile::General | RegisterFile::Uniform)
     })
 }
