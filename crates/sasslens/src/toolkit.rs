@@ -79,7 +79,9 @@ fn on_path(program: &Path) -> Option<PathBuf> {
 fn roots(program: Option<&Path>) -> Vec<PathBuf> {
     let recorded = program.and_then(|program| on_path(program).or_else(|| std::path::absolute(program).ok()));
     let telling = TELLING_PROGRAMS.iter().filter_map(|name| on_path(Path::new(name)));
-    let programs = recorded.into_iter().chain(telling).chain(env::current_exe());
+    // Under Python the first argument leads into the virtual environment, and the executable out of it.
+    let invoked = env::args_os().next().and_then(|path| std::path::absolute(path).ok());
+    let programs = recorded.into_iter().chain(telling).chain(invoked).chain(env::current_exe());
 
     let mut roots: Vec<_> = ROOT_VARIABLES.iter().filter_map(env::var_os).map(PathBuf::from).collect();
     let in_bin = programs.filter(|program| program.parent().is_some_and(|folder| folder.ends_with("bin")));

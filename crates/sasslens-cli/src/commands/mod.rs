@@ -4,7 +4,7 @@ mod annotate;
 mod baseline;
 mod calls;
 mod check;
-mod criteria;
+pub mod criteria;
 mod diff;
 mod doctor;
 mod dump;
@@ -76,7 +76,12 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    run(Command::parse()).unwrap_or_else(|error| {
+    main_with(std::env::args_os().collect())
+}
+
+/// The first argument is the program's name.
+pub fn main_with(arguments: Vec<std::ffi::OsString>) -> ExitCode {
+    run(Command::parse_from(arguments)).unwrap_or_else(|error| {
         output::error(&error);
         ExitCode::from(CANNOT_ANSWER)
     })
