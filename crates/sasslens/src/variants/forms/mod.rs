@@ -4,8 +4,8 @@
 //! was not. A form is that same fast path and test, with a select in place of the call. Where the test fails it
 //! gives IEEE's result for an operand that is zero or infinite, and NaN otherwise.
 //!
-//! The forms are written as inline assembly is: `%0` is the result, `%1` and `%2` are the operands. The rebuilt
-//! kernel and the header of a patch are both made from these texts, so they cannot drift apart.
+//! The forms are written as inline assembly is: `%0` is the result, `%1` and `%2` are the operands. The header
+//! of a patch has the same steps in C++, which nvcc can hoist and merge. `cargo xtask call-free` checks both.
 
 use super::Operation;
 

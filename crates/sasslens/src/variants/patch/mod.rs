@@ -3,7 +3,7 @@
 mod arithmetic;
 mod diff;
 mod file;
-mod header;
+
 mod kernel;
 mod spelling;
 
@@ -14,8 +14,16 @@ use super::{Change, Operation, Rebuilder, Variant};
 use crate::model::{Frame, FrameId, Function, Location};
 use crate::source::{self, Sources};
 use file::EditedFile;
-pub use header::{CALL_FREE_HEADER, call_free_header};
+
 use spelling::Framework;
+
+/// The file name of the header that a patch adds.
+pub const CALL_FREE_HEADER: &str = "sasslens_call_free.h";
+
+/// The header's text: the call-free forms in C++11, for the device and for the host.
+pub fn call_free_header() -> &'static str {
+    include_str!("sasslens_call_free.h")
+}
 
 const NOT_WRITTEN_HERE: &str = "none is written on this line. If the compiler moved one here, the patch has it; \
                                 one inside a macro or a math function keeps its call";
