@@ -1,7 +1,8 @@
 //! `inlines` and `explain`: which function, and which value, has the registers.
 
-use crate::common::{list, number, ok, sasslens};
 use serde_json::{Value, json};
+
+use crate::common::{list, number, ok, sasslens};
 
 const EVERYTHING: &str = "testdata/mesh.cubin testdata/calls.cubin testdata/causes.cubin testdata/memory.cubin \
     testdata/lambdas.cubin testdata/linked.cubin testdata/regions.cubin testdata/producers";

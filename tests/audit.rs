@@ -9,11 +9,12 @@ mod updates;
 
 use std::fs;
 
-use crate::auditing::*;
-use crate::common::{list, ok, sasslens, testdata};
 use sasslens::audit::Rule;
 use sasslens_capture::records::{Entry, Kernel, Samples};
 use serde_json::json;
+
+use crate::auditing::*;
+use crate::common::{list, ok, sasslens, testdata};
 
 #[test]
 fn a_helper_that_grows_is_one_finding_for_all_its_kernels_even_across_a_rename() {
@@ -233,7 +234,7 @@ fn recording(
     cubin: &str,
     symbol: &str,
     hot: u64,
-    is_wanted: fn(&sasslens::model::Function) -> usize,
+    is_wanted: fn(&sasslens::model::SassFunction) -> usize,
 ) -> Vec<u8> {
     let session = sasslens::Session::open([testdata(cubin)], Default::default()).unwrap();
     let functions = session.scan(&Default::default(), |function| function).unwrap();

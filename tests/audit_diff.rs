@@ -1,8 +1,9 @@
 //! `diff`, and that it agrees with `check`.
 
+use serde_json::json;
+
 use crate::auditing::*;
 use crate::common::{list, ok, sasslens};
-use serde_json::json;
 
 #[test]
 fn growth_and_its_reverse_are_owed_to_the_helper() {

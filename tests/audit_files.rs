@@ -1,10 +1,11 @@
 //! The configuration and the baseline, as users write, save and merge them.
 
-use crate::auditing::*;
-use crate::common::{Run, command, list, ok, testdata};
 use proptest::prelude::*;
 use sasslens::audit::{Config, Snapshot};
 use serde_json::{Value, json};
+
+use crate::auditing::*;
+use crate::common::{Run, command, list, ok, testdata};
 
 const CONFIG: &str = include_str!("../testdata/audit/v1.toml");
 const BASELINE: &str = include_str!("../testdata/audit/v1.baseline");

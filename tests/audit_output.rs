@@ -3,9 +3,10 @@
 use std::fs;
 use std::process::Command;
 
+use serde_json::Value;
+
 use crate::auditing::*;
 use crate::common::{Run, list, ok, root, testdata};
-use serde_json::Value;
 
 /// A project with its own copy of the source, at a path that needs escaping.
 fn regressed() -> Project {

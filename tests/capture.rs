@@ -3,22 +3,22 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::common::testdata;
 use proptest::prelude::*;
 use sasslens::analysis::occupancy::{Launch, occupancy};
-use sasslens::capture;
 use sasslens::model::{
-    Arch, BlockSource, Caveat, CubinId, Function, KernelRecording, Recording, Resources, StallReason,
+    Arch, BlockSource, Caveat, CubinId, KernelRecording, Recording, Resources, SassFunction, StallReason,
 };
-use sasslens::program::{Detail, Options, Program};
-use sasslens_capture::frames::{self, Frame};
+use sasslens::{Filter, Options, Session, capture};
+use sasslens_capture::frames::{self, CaptureFrame};
 use sasslens_capture::records::{Entry, Kernel, Launches, Loss, Samples};
+
+use crate::common::testdata;
 
 const MESH: &[u8] = include_bytes!("../testdata/recordings/mesh.capture");
 
-fn analysed(paths: &[PathBuf], label: &str) -> Function {
-    let program = Program::open(paths, Options::default()).unwrap();
-    let functions = program.map(Detail::FRAMES, |function| function).unwrap();
+fn analysed(paths: &[PathBuf], label: &str) -> SassFunction {
+    let session = Session::open(paths, Options::default()).unwrap();
+    let functions = session.scan(&Filter::default(), |function| function).unwrap();
     functions.into_iter().find(|function| function.label == label).unwrap()
 }
 
@@ -79,7 +79,7 @@ fn a_capture_cut_anywhere_is_read_up_to_the_cut_and_marked_partial() {
 
 fn ends_with_a_frame(capture: &[u8]) -> bool {
     let mut rest = &capture[frames::header().len()..];
-    while Frame::take(&mut rest).is_some() {}
+    while CaptureFrame::take(&mut rest).is_some() {}
     rest.is_empty()
 }
 
@@ -132,11 +132,11 @@ fn one_symbol_in_two_cubins_stays_two_kernels() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, with_records([other, kernel, samples])).unwrap();
 
-    let program = Program::open(&[file.path().to_owned()], Options::default()).unwrap();
-    let figures = |function: Function| {
+    let session = Session::open(&[file.path().to_owned()], Options::default()).unwrap();
+    let figures = |function: SassFunction| {
         (function.label.clone(), function.arch().number, function.samples.unwrap().count())
     };
-    let mut found = program.map(Detail::FIGURES, figures).unwrap();
+    let mut found = session.scan(&Filter::default(), figures).unwrap();
     found.retain(|(label, ..)| label == "spec_opt");
     found.sort();
     let alone = analysed(&[testdata("recordings/mesh.capture")], "spec_opt").samples.unwrap().count();

@@ -1,7 +1,8 @@
 //! Small kernels with known answers. The figures are those of `ptxas -v`, `cuobjdump` and `nvdisasm`.
 
-use crate::common::{list, number, ok};
 use serde_json::{Value, json};
+
+use crate::common::{list, number, ok};
 
 fn summary(file: &str, kernel: &str) -> Value {
     ok(&format!("summary testdata/{file}.cubin --format json")).record(kernel)

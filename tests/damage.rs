@@ -4,9 +4,10 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use crate::common::{Run, command, testdata};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+
+use crate::common::{Run, command, testdata};
 
 const FILES: [&str; 10] = [
     "mesh.cubin",

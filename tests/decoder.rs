@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use sasslens::model::{Arch, CallTarget, Flow, Function, Instruction, RegisterFile, RegisterSet, Role};
-use sasslens::program::{Detail, Options, Program};
+use sasslens::model::{Arch, CallTarget, Flow, Instruction, RegisterFile, RegisterSet, Role, SassFunction};
 use sasslens::sass::Decoder;
+use sasslens::{Filter, Options, Session};
 
 fn testdata(name: &str) -> PathBuf {
     crate::common::testdata(name)
@@ -18,9 +18,9 @@ fn rows(name: &str) -> Vec<Vec<String>> {
     text.lines().skip(1).map(|line| line.split('|').map(str::to_owned).collect()).collect()
 }
 
-fn functions(names: &[&str]) -> Vec<Function> {
+fn functions(names: &[&str]) -> Vec<SassFunction> {
     let paths: Vec<_> = names.iter().map(|name| testdata(name)).collect();
-    Program::open(&paths, Options::default()).unwrap().map(Detail::ALL, |function| function).unwrap()
+    Session::open(&paths, Options::default()).unwrap().scan(&Filter::default(), |function| function).unwrap()
 }
 
 fn decode(arch: &str, word: u128) -> Instruction {

@@ -1,12 +1,12 @@
 //! The frame tree, and the wait notes on its lines.
 
 use sasslens::frame_tree::{Awaited, FrameTree, WaitEnd, wait_notes};
-use sasslens::model::{Function, Wait};
+use sasslens::model::{SassFunction, Wait};
 use sasslens::{Filter, Fold, Options, Session};
 
 use crate::common::{number, ok, testdata};
 
-fn functions(input: &str) -> Vec<Function> {
+fn functions(input: &str) -> Vec<SassFunction> {
     Session::open([testdata(input)], Options::default())
         .unwrap()
         .scan(&Filter::default(), |each| each)

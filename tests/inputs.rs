@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use crate::common::{list, number, ok, sasslens, testdata};
 use serde_json::{Value, json};
+
+use crate::common::{list, number, ok, sasslens, testdata};
 
 /// The stacks in a file, outermost frame first.
 fn stacks(file: &str) -> Vec<String> {

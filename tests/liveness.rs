@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use sasslens::analysis::flow::{FlowGraph, Layout};
-use sasslens::analysis::liveness::{self, Body, CallSite, Callers};
+use sasslens::analysis::liveness::{self, CallEdge, Callers, RoutineBody};
 use sasslens::model::{
     CallTarget, Direction, Effects, Flow, Guard, INSTRUCTION_BYTES, Instruction, JumpTable, Operand,
     RegisterFile, RegisterSet,
@@ -63,10 +63,11 @@ fn step() -> impl Strategy<Value = Step> {
 fn program(may_recurse: bool) -> impl Strategy<Value = Program> {
     prop::collection::vec(prop::collection::vec(step(), 1..12), 1..4).prop_map(move |mut program| {
         let routines = program.len();
-        program[0].insert(
-            0,
-            Step { guard: None, action: Action::Compute { reads: vec![], writes: REGISTERS.collect() } },
-        );
+        let fill = |register| Step {
+            guard: None,
+            action: Action::Compute { reads: vec![], writes: vec![register] },
+        };
+        program[0].splice(..0, REGISTERS.map(fill));
         for (routine, steps) in program.iter_mut().enumerate() {
             let callees = if may_recurse { 1..routines } else { routine + 1..routines };
             steps.retain(|step| !matches!(step.action, Action::Call(_)) || !callees.is_empty());
@@ -227,7 +228,7 @@ fn ours(program: &Program, guards: Guards) -> Ours {
                     targets: targets.iter().map(offset).collect(),
                 }),
                 Action::Call(targets) => {
-                    calls.push(CallSite { index, is_certain, targets: targets.clone(), outside: None })
+                    calls.push(CallEdge { index, is_certain, targets: targets.clone(), outside: None })
                 }
                 _ => {}
             }
@@ -237,7 +238,7 @@ fn ours(program: &Program, guards: Guards) -> Ours {
             Layout { start: 0, routine_starts: &[0], jump_tables: &jump_tables },
         )
         .unwrap();
-        Body {
+        RoutineBody {
             instructions: &code[routine],
             graph,
             calls,
@@ -245,7 +246,7 @@ fn ours(program: &Program, guards: Guards) -> Ours {
             is_kernel: routine == 0,
         }
     };
-    let bodies: Vec<Body> = program.iter().enumerate().map(body).collect();
+    let bodies: Vec<RoutineBody> = program.iter().enumerate().map(body).collect();
     let (solutions, _) = liveness::solve(&bodies);
     let callers = Callers::of_all(&bodies, &solutions, None);
     let live = |routine: usize| {

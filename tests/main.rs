@@ -29,6 +29,6 @@ mod report;
 mod schemas;
 mod session;
 mod sources;
-mod values;
 mod tune;
+mod values;
 mod what_if;

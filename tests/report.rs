@@ -2,12 +2,13 @@
 
 use std::fs;
 
-use crate::common::{Run, command, list, number, ok, sasslens, testdata};
 use base64::prelude::*;
 use sasslens::explain::{self, Values};
-use sasslens::model::Function;
+use sasslens::model::SassFunction;
 use sasslens::{Filter, Options, Session};
 use serde_json::Value;
+
+use crate::common::{Run, command, list, number, ok, sasslens, testdata};
 
 const CAPTURE: &str = "testdata/recordings/mesh.capture";
 
@@ -182,7 +183,7 @@ fn a_failed_run_keeps_the_old_page_and_an_input_is_never_replaced() {
 fn values_found_along_a_function_are_those_found_at_each_instruction_alone() {
     let inputs = ["mesh.cubin", "calls.cubin", "causes.cubin", "producers/triton.cubin"].map(testdata);
     let session = Session::open(&inputs, Options::default()).unwrap();
-    let compare = |function: Function| {
+    let compare = |function: SassFunction| {
         let told = |values: Vec<explain::Value>| format!("{values:?}");
         let alone: Vec<String> = (0..function.instructions.len())
             .map(|index| told(Values::new(&function, session.sources()).at(index)))

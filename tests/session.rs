@@ -5,7 +5,7 @@ use std::fs;
 use std::sync::Arc;
 
 use sasslens::model::{KernelRecording, Recording};
-use sasslens::summary::Summary;
+use sasslens::summary::Function;
 use sasslens::{Error, Filter, KernelPattern, Options, Session, capture, ncu};
 
 use crate::common::{ok, sasslens, testdata};
@@ -35,7 +35,7 @@ fn an_id_gives_the_same_function_in_any_session_that_holds_its_cubin() {
 fn a_separately_compiled_function_is_the_same_alone_as_in_a_scan() {
     let session = open(&["linked.cubin", "file_local.cubin"]);
     let figures =
-        |function: &sasslens::model::Function| serde_json::to_string(&Summary::of(function)).unwrap();
+        |function: &sasslens::model::SassFunction| serde_json::to_string(&Function::of(function)).unwrap();
     for (id, scanned) in
         session.scan(&Filter::default(), |function| (function.id, figures(&function))).unwrap()
     {
@@ -77,8 +77,8 @@ fn a_shortened_name_selects_what_it_was_shortened_from() {
 /// Launches and samples by symbol, as the file has them and as the rows do.
 fn recorded_and_shown(recording: &Recording, session: &Session) -> [BTreeMap<String, (u64, u64)>; 2] {
     let figures = |kernel: &KernelRecording| (kernel.launches, kernel.total_samples());
-    let rows = session.scan(&Filter::default(), |function| Summary::of(&function)).unwrap();
-    let shown = |row: &Summary| (row.recorded.as_ref().unwrap().launches, row.own_samples().unwrap());
+    let rows = session.scan(&Filter::default(), |function| Function::of(&function)).unwrap();
+    let shown = |row: &Function| (row.recorded.as_ref().unwrap().launches, row.own_samples().unwrap());
     [
         recording.kernels.iter().map(|(key, kernel)| (key.symbol.clone(), figures(kernel))).collect(),
         rows.iter().map(|row| (row.symbol.clone(), shown(row))).collect(),

@@ -114,7 +114,8 @@ fn a_device_or_a_file_that_is_no_code_is_never_read_as_source() {
     std::os::unix::fs::symlink("/dev/zero", folder.path().join("mesh.cu")).unwrap();
     std::os::unix::fs::symlink("keys.pem", folder.path().join("geom.cuh")).unwrap();
     let run = annotate(folder.path(), &["--remap", "/no/such/folder/at/all=FOLDER"]);
-    assert_eq!(run.stderr.matches("it is not a source file").count(), 2);
+    let refusal = run.stderr.lines().find(|line| line.contains("it is not a source file")).unwrap();
+    assert!(refusal.contains("mesh.cu") && refusal.contains("geom.cuh"), "{refusal}");
     assert!(!run.stdout.contains("secret"));
 }
 

@@ -2,9 +2,15 @@
 
 #![no_main]
 
-use sasslens_fuzz::*;
+use std::sync::LazyLock;
+
+use sasslens_fuzz::{Sample, answer_everything};
 
 const FILES: [&str; 5] =
     ["causes.cubin", "lambdas.cubin", "unlinked.cubin", "producers/sm_120.cubin", "producers/clang.cubin"];
+const PARTS: [&str; 1] = [".text."];
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| answer_everything(&changed(input, &FILES, sections(&[".text."]))));
+static SAMPLES: LazyLock<[Sample; FILES.len()]> =
+    LazyLock::new(|| FILES.map(|file| Sample::sections(file, &PARTS)));
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| answer_everything(Sample::changed(&*SAMPLES, input)));

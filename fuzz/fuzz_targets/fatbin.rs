@@ -2,10 +2,13 @@
 
 #![no_main]
 
-use sasslens_fuzz::*;
+use std::sync::LazyLock;
 
-const FILES: [&str; 6] = [
+use sasslens_fuzz::{Sample, answer_everything, testdata};
+
+const FILES: [&str; 7] = [
     "containers/lz4.fatbin",
+    "containers/concat.fatbin",
     "containers/zstd.o",
     "containers/libplain.a",
     "containers/in_data.o",
@@ -13,4 +16,7 @@ const FILES: [&str; 6] = [
     "known.cubin",
 ];
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| answer_everything(&changed(input, &FILES, whole)));
+static SAMPLES: LazyLock<[Sample; FILES.len()]> =
+    LazyLock::new(|| FILES.map(|file| Sample::whole(testdata(file))));
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| answer_everything(Sample::changed(&*SAMPLES, input)));

@@ -2,11 +2,15 @@
 
 #![no_main]
 
-use sasslens_fuzz::*;
+use std::sync::LazyLock;
+
+use sasslens_fuzz::{Sample, answer_everything};
 
 const FILES: [&str; 4] =
     ["lambdas.cubin", "producers/debug.cubin", "producers/nvrtc.cubin", "producers/triton.cubin"];
-const PARTS: [&str; 6] =
-    [".debug_line", ".debug_info", ".debug_abbrev", ".debug_str", ".rela.debug_line", ".rela.debug_info"];
+const PARTS: [&str; 2] = [".debug_", ".rela.debug_"];
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| answer_everything(&changed(input, &FILES, sections(&PARTS))));
+static SAMPLES: LazyLock<[Sample; FILES.len()]> =
+    LazyLock::new(|| FILES.map(|file| Sample::sections(file, &PARTS)));
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| answer_everything(Sample::changed(&*SAMPLES, input)));

@@ -4,20 +4,11 @@
 
 use std::sync::LazyLock;
 
-use sasslens::model::Recording;
-use sasslens::ncu;
-use sasslens_fuzz::*;
+use sasslens_fuzz::{Sample, answer_everything, testdata};
 
-const FILE: &str = "recordings/mesh.ncu-repz";
+const FILES: [&str; 1] = ["recordings/mesh.ncu-repz"];
 
-static REPORT: LazyLock<Vec<u8>> = LazyLock::new(|| zstd::decode_all(&testdata(FILE)[..]).unwrap());
-static RECORDING: LazyLock<Recording> = LazyLock::new(|| ncu::read(&REPORT, None).unwrap());
+static SAMPLES: LazyLock<[Sample; FILES.len()]> =
+    LazyLock::new(|| FILES.map(|file| Sample::whole(testdata(file))));
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let report = changed(input, &[FILE], |_| whole(REPORT.clone()));
-    // Most of a report is never read, and a change there needs no analysis.
-    if ncu::read(&report, None).is_ok_and(|recording| recording.kernels != RECORDING.kernels) {
-        answer_everything(&report);
-    }
-    _ = ncu::read(&[b"NVR\0", input].concat(), None);
-});
+libfuzzer_sys::fuzz_target!(|input: &[u8]| answer_everything(Sample::changed(&*SAMPLES, input)));

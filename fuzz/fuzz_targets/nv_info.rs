@@ -2,10 +2,15 @@
 
 #![no_main]
 
-use sasslens_fuzz::*;
+use std::sync::LazyLock;
+
+use sasslens_fuzz::{Sample, answer_everything};
 
 const FILES: [&str; 4] = ["causes.cubin", "unlinked.cubin", "linked.cubin", "producers/sm_61.cubin"];
 const PARTS: [&str; 7] =
     [".nv.info", ".nv.compat", ".nv.callgraph", ".note", ".symtab", ".strtab", ".rela.text"];
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| answer_everything(&changed(input, &FILES, sections(&PARTS))));
+static SAMPLES: LazyLock<[Sample; FILES.len()]> =
+    LazyLock::new(|| FILES.map(|file| Sample::sections(file, &PARTS)));
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| answer_everything(Sample::changed(&*SAMPLES, input)));

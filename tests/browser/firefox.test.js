@@ -11,7 +11,9 @@ test("a kernel opens in Firefox, takes keys, and Back returns to the table", asy
   const { name, peak_live: peak, calls } = answer("summary", CAPTURE, "-k", "<true>");
   const browser = await launchFirefox();
   try {
-    const page = await browser.newPage({ viewport: VIEWPORT });
+    // Firefox cannot emulate media features, which a new page otherwise asks for.
+    const media = { colorScheme: null, contrast: null, forcedColors: null, reducedMotion: null };
+    const page = await browser.newPage({ viewport: VIEWPORT, ...media });
     const errors = [];
     page.on("pageerror", (error) => errors.push(String(error)));
     await page.goto(report(CAPTURE));

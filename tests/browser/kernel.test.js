@@ -45,6 +45,8 @@ for (const colorScheme of ["light", "dark"]) {
       async (page) => {
         await page.getByRole("link", { name: KERNEL }).click();
         await page.getByRole("heading", { name: `${dump.peak_live} live` }).waitFor();
+        // The cursor would hide the stem of the call at the peak.
+        await page.keyboard.press("Home");
         const markers = await markersOnChart(page);
         assert.equal(markers.length, dump.calls.length);
 
@@ -71,7 +73,7 @@ for (const colorScheme of ["light", "dark"]) {
 test("the values at the peak are those of `explain`", () =>
   visit(kernel, async (page) => {
     const { values } = answer("explain", CAPTURE, "-k", KERNEL);
-    await page.getByRole("button", { name: "other values" }).click();
+
     const counts = (await texts(page, ".values .meter")).map(Number);
     assert.deepEqual(
       counts,
@@ -218,7 +220,7 @@ for (const width of [1024, 1440]) {
       report("testdata/page/many_calls.fatbin"),
       async (page) => {
         const { calls } = answer("summary", "testdata/page/many_calls.fatbin");
-        await page.locator(PICKED_INSTRUCTION).waitFor();
+        await page.keyboard.press("Home");
         const markers = await markersOnChart(page);
         assert.equal(markers.length, calls.length);
         for (const [position, call] of calls.entries()) {
@@ -289,10 +291,16 @@ test("folded library code opens at the instruction in focus, as --unfold shows i
 
 test("a long list of values leaves room for the rest of the inspector", () =>
   visit(
-    kernel,
+    report("testdata/memory.cubin", "-k", "indexed"),
     async (page) => {
-      const { y } = await page.getByRole("heading", { name: "Stalls at this" }).boundingBox();
-      assert.ok(y < 700 && (await page.locator(".values li").count()) <= 6);
+      const { values } = answer("explain", "testdata/memory.cubin", "-k", "indexed");
+      const { y } = await page.getByRole("heading", { name: "Where" }).boundingBox();
+      assert.ok(values.length > 6 && y < 768);
+      await page.getByRole("button", { name: "other values" }).click();
+      assert.deepEqual(
+        (await texts(page, ".values .meter")).map(Number),
+        values.map((value) => value.count),
+      );
     },
     { viewport: { width: 1024, height: 768 } },
   ));

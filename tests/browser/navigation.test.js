@@ -4,8 +4,16 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { PICKED_INSTRUCTION, PICKED_LINE, configWith, report, texts, visit } from "./harness.js";
 
-const many = report("testdata/causes.cubin", "testdata/calls.cubin", "testdata/mesh.cubin");
-const flux = `${many}#kernel=cell_flux<true>`;
+const many = report(
+  "testdata/causes.cubin",
+  "testdata/calls.cubin",
+  "testdata/mesh.cubin",
+  "testdata/producers",
+  "--details",
+  "30",
+);
+const mesh = report("testdata/mesh.cubin");
+const flux = `${mesh}#kernel=cell_flux<true>`;
 const SMALL = { viewport: { width: 1200, height: 640 } };
 
 const scrollTop = (page, selector) => page.locator(selector).evaluate((element) => element.scrollTop);
@@ -31,7 +39,7 @@ test("Back and reload keep the table's search, filter, order and scroll position
     many,
     async (page) => {
       await page.getByRole("searchbox").fill("file:cubin");
-      await page.getByRole("button", { name: "With call spikes" }).click();
+      await page.getByRole("button", { name: "With code on this page" }).click();
       await page.getByRole("button", { name: "Instr." }).click();
       await scrollTo(page, ".kernels", 90);
       await assertSurvives(page, ".kernels .rows .row", async () => [
@@ -97,7 +105,7 @@ test("Ctrl+click opens another tab and leaves this one alone", () =>
   }));
 
 test("a view that has just opened takes keys, even those pressed while it was unpacked", () =>
-  visit(`${many}#view=kernels&search=cell_flux<true>`, async (page) => {
+  visit(`${mesh}#view=kernels&search=cell_flux<true>`, async (page) => {
     await page.evaluate(() => {
       for (const key of ["Enter", "Home", "ArrowDown"]) {
         document.activeElement.dispatchEvent(

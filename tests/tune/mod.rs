@@ -10,10 +10,10 @@ use std::fs;
 use std::io::Write;
 use std::process::Stdio;
 
+use machine::{EXIT_CODE, Machine, built, variant};
 use serde_json::json;
 
 use crate::common::{Run, list, root, sasslens};
-use machine::{EXIT_CODE, Machine, built, variant};
 
 const PLAIN: &str = "device kernels.cubin";
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use sasslens::model::Function;
+use sasslens::model::SassFunction;
 use sasslens::variants::{Assemblers, CALL_FREE_HEADER, Change, Rebuilder, Variant, call_free_header};
 use sasslens::{Filter, Session};
 
@@ -76,7 +76,7 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn kernels_of(cubin: &Path) -> Result<Vec<Function>> {
+fn kernels_of(cubin: &Path) -> Result<Vec<SassFunction>> {
     let mut session = Session::new();
     session.add_path(cubin)?;
     Ok(session.scan(&Filter::default(), |kernel| kernel)?)

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use sasslens::model::FunctionKind;
-use sasslens::program::{self, Detail, Program};
+use sasslens::{Filter, Session};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -39,8 +39,8 @@ pub fn run(options: &Options) -> Result<()> {
                 }
             }
         }
-        let program = Program::open(std::slice::from_ref(library), program::Options::default())?;
-        let ours = program.map(Detail::FIGURES, |function| {
+        let session = Session::open(std::slice::from_ref(library), sasslens::Options::default())?;
+        let ours = session.scan(&Filter::default(), |function| {
             let (resources, symbol) = (function.resources, function.name.symbol.clone());
             (function.kind == FunctionKind::Kernel).then_some((
                 function.arch().number,

@@ -32,13 +32,13 @@ pub fn pack(records: &[u8]) -> Vec<u8> {
 }
 
 /// A whole frame whose checksum is right.
-pub struct Frame<'a> {
+pub struct CaptureFrame<'a> {
     /// The size of its records, for the reader to judge before it unpacks them.
     pub unpacked_bytes: usize,
     packed: &'a [u8],
 }
 
-impl<'a> Frame<'a> {
+impl<'a> CaptureFrame<'a> {
     /// Takes a frame off the front. `None`, with `bytes` untouched, if it is cut short or damaged.
     pub fn take(bytes: &mut &'a [u8]) -> Option<Self> {
         let (length, rest) = bytes.split_first_chunk()?;

@@ -5,5 +5,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    sasslens_cli::commands::main()
+    sasslens_cli::commands::main(std::env::args_os().collect()).into()
 }

@@ -5,7 +5,6 @@
 //! learnt by watching which driver call the cubin was loaded in.
 
 use std::collections::{HashMap, HashSet};
-
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -21,7 +20,7 @@ const AFTERLIFE: Duration = Duration::from_secs(5);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct CubinHash(u128);
 
-pub(crate) struct Cubin {
+pub(crate) struct LoadedCubin {
     pub hash: CubinHash,
     pub bytes: Vec<u8>,
     /// Hashes of the symbols that have code, and of the kernels among them.
@@ -30,7 +29,7 @@ pub(crate) struct Cubin {
     crc: OnceLock<Option<u64>>,
 }
 
-impl Cubin {
+impl LoadedCubin {
     pub fn new(bytes: &[u8]) -> Self {
         Self {
             hash: CubinHash(xxh3_128(bytes)),
@@ -64,10 +63,10 @@ fn names_after(prefix: &[u8], cubin: &[u8]) -> HashSet<u64> {
     memchr::memmem::find_iter(cubin, prefix).filter_map(name_at).collect()
 }
 
-struct Load {
+struct ModuleLoad {
     id: LoadId,
     context: Context,
-    cubin: Arc<Cubin>,
+    cubin: Arc<LoadedCubin>,
     module: Option<Module>,
 }
 
@@ -81,8 +80,8 @@ pub(crate) struct Origin {
 
 #[derive(Default)]
 pub(crate) struct Modules {
-    loads: Vec<Load>,
-    unloaded: Vec<(Arc<Cubin>, Instant)>,
+    loads: Vec<ModuleLoad>,
+    unloaded: Vec<(Arc<LoadedCubin>, Instant)>,
     origins: HashMap<(Context, Function), Origin>,
     /// For the hash of each kernel's symbol, the first cubin that had it.
     usual: HashMap<u64, CubinHash>,
@@ -92,17 +91,22 @@ pub(crate) struct Modules {
 }
 
 impl Modules {
-    pub fn load(&mut self, id: LoadId, context: Context, cubin: Cubin) {
+    pub fn load(&mut self, id: LoadId, context: Context, cubin: LoadedCubin) {
         for &kernel in &cubin.kernels {
             self.has_namesakes |= *self.usual.entry(kernel).or_insert(cubin.hash) != cubin.hash;
         }
         let twin = self.held().find(|held| held.hash == cubin.hash).cloned();
-        self.loads.push(Load { id, context, cubin: twin.unwrap_or_else(|| Arc::new(cubin)), module: None });
+        self.loads.push(ModuleLoad {
+            id,
+            context,
+            cubin: twin.unwrap_or_else(|| Arc::new(cubin)),
+            module: None,
+        });
     }
 
     /// Unloads one module of a context, or all of them.
     pub fn unload(&mut self, context: Context, id: Option<LoadId>) {
-        let is_meant = |load: &mut Load| load.context == context && id.is_none_or(|id| id == load.id);
+        let is_meant = |load: &mut ModuleLoad| load.context == context && id.is_none_or(|id| id == load.id);
         self.unloaded.extend(self.loads.extract_if(.., is_meant).map(|load| (load.cubin, Instant::now())));
         // The driver reuses the handles of unloaded functions.
         self.origins.clear();
@@ -128,7 +132,7 @@ impl Modules {
 
     /// Whether a launch that goes unseen could be given to the wrong cubin, or leave a later one in doubt.
     pub fn may_be_confused(&self) -> bool {
-        let is_unbound = |load: &Load| load.module.is_none() && !load.cubin.kernels.is_empty();
+        let is_unbound = |load: &ModuleLoad| load.module.is_none() && !load.cubin.kernels.is_empty();
         self.has_namesakes || !self.awaited.is_empty() || self.loads.iter().any(is_unbound)
     }
 
@@ -167,16 +171,16 @@ impl Modules {
         possible.iter().find(|load| load.module.is_some()).map(|load| load.cubin.hash)
     }
 
-    pub fn cubin(&self, hash: CubinHash) -> Option<Arc<Cubin>> {
+    pub fn cubin(&self, hash: CubinHash) -> Option<Arc<LoadedCubin>> {
         self.held().find(|cubin| cubin.hash == hash).cloned()
     }
 
-    fn held(&self) -> impl Iterator<Item = &Arc<Cubin>> {
+    fn held(&self) -> impl Iterator<Item = &Arc<LoadedCubin>> {
         self.loads.iter().map(|load| &load.cubin).chain(self.unloaded.iter().map(|(cubin, _)| cubin))
     }
 
     /// Every distinct cubin that data may still refer to. Those long unloaded are listed for the last time.
-    pub fn cubins(&mut self) -> Vec<Arc<Cubin>> {
+    pub fn cubins(&mut self) -> Vec<Arc<LoadedCubin>> {
         let mut cubins: Vec<_> = self.held().cloned().collect();
         cubins.sort_by_key(|cubin| cubin.hash);
         cubins.dedup_by_key(|cubin| cubin.hash);
@@ -193,7 +197,7 @@ mod tests {
 
     /// Loads a cubin with the kernel `work`, as the first launch from library `number` does.
     fn launch_first(modules: &mut Modules, number: usize) -> Origin {
-        let cubin = Cubin::new(format!(".text.work\0.nv.constant0.work\0{number}").as_bytes());
+        let cubin = LoadedCubin::new(format!(".text.work\0.nv.constant0.work\0{number}").as_bytes());
         modules.load(LoadId(number as u32), CONTEXT, cubin);
         modules.learn(CONTEXT, Function(number), Some(Module(number)), "work")
     }

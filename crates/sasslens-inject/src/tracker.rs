@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use crate::cupti::Status;
 use crate::driver::{Context, Function, Library, Module};
 use crate::host::lock;
-use crate::modules::{Cubin, CubinHash, Modules, Origin};
+use crate::modules::{CubinHash, LoadedCubin, Modules, Origin};
 use crate::subscription::{Api, DriverCall, Event, LAUNCH_CALLS, Launch, LoadId, Subscription, cannot_start};
 
 /// These store a handle through their first parameter, and may load a module to do so.
@@ -94,7 +94,7 @@ impl ModuleTracker {
             }
             Event::ContextEnding(context) => self.unload(context, None),
             Event::ModuleLoaded { context, load, cubin } => {
-                let cubin = Cubin::new(cubin);
+                let cubin = LoadedCubin::new(cubin);
                 self.change(|modules| modules.load(load, context, cubin));
                 LOADS.set(if matches!(LOADS.get(), Loads::None) { Loads::One(load) } else { Loads::Several });
             }
@@ -148,7 +148,7 @@ impl ModuleTracker {
 
     /// The cubin behind [`Self::origin`].
 
-    pub fn cubin_of(&self, launch: &Launch) -> Option<Arc<Cubin>> {
+    pub fn cubin_of(&self, launch: &Launch) -> Option<Arc<LoadedCubin>> {
         let hash = self.origin(launch).cubin?;
         lock(&self.modules).cubin(hash)
     }
@@ -168,7 +168,7 @@ impl ModuleTracker {
     }
 
     /// Every distinct cubin that measurements may still refer to.
-    pub fn cubins(&self) -> Vec<Arc<Cubin>> {
+    pub fn cubins(&self) -> Vec<Arc<LoadedCubin>> {
         lock(&self.modules).cubins()
     }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::explain::{Value, ValueKind, Values};
 use crate::listing::{CallGroup, call_groups};
-use crate::model::Function;
+use crate::model::SassFunction;
 use crate::source::Sources;
 
 /// A call, or a group of like calls, with what it costs.
@@ -28,8 +28,8 @@ pub enum Grouping {
 }
 
 /// The highest first, and the function's own before those that its callees make.
-pub fn explain_calls(function: &Function, sources: &Sources, grouping: Grouping) -> Vec<Explained> {
-    let (values, peaks) = (Values::new(function, sources), Peaks::of(function));
+pub fn explain_calls(function: &SassFunction, sources: &Sources, grouping: Grouping) -> Vec<Explained> {
+    let (values, peaks) = (Values::new(function, sources), PeaksWithoutCalls::of(function));
     let groups = match grouping {
         Grouping::Each => (0..function.calls.len()).map(|call| CallGroup { members: vec![call] }).collect(),
         Grouping::Alike => call_groups(function, 0..function.calls.len()),
@@ -55,14 +55,14 @@ pub fn explain_calls(function: &Function, sources: &Sources, grouping: Grouping)
 }
 
 /// What it takes to tell a function's peak without some of its callees.
-struct Peaks {
+struct PeaksWithoutCalls {
     without_callees: Option<u16>,
     /// The count at each of the function's own calls, the highest first, with its position among the calls.
     at_calls: Vec<(u16, usize)>,
 }
 
-impl Peaks {
-    fn of(function: &Function) -> Self {
+impl PeaksWithoutCalls {
+    fn of(function: &SassFunction) -> Self {
         let own = function.calls.iter().enumerate().filter(|(_, call)| function.routine_of(call.index) == 0);
         let mut at_calls: Vec<(u16, usize)> =
             own.filter_map(|(position, call)| Some((function.count_at(call.index)?, position))).collect();

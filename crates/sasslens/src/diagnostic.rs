@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use sasslens_core::error::Malformed;
+
 use crate::model::{Arch, Caveat, Samples, Undecoded};
 use crate::wording::some_of;
-use sasslens_core::error::Malformed;
 
 /// One problem, and all that has it.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::process::Command;
 
 use crate::cubin::Cubin;
-use crate::model::{CallTarget, Direction, Flow, Function, Instruction};
+use crate::model::{CallTarget, Direction, Flow, Instruction, SassFunction};
 use crate::toolkit;
 
 /// The text of one function's instructions. The default has none of nvdisasm's, and gives our own.
@@ -16,7 +16,7 @@ pub struct Disassembly {
 
 impl Disassembly {
     /// `None` if no nvdisasm is installed that reads this function.
-    pub fn by_nvdisasm(function: &Function) -> Option<Self> {
+    pub fn by_nvdisasm(function: &SassFunction) -> Option<Self> {
         let symbol = &function.name.symbol;
         Self::of_cubin(&function.module.bytes, |each| each == symbol).remove(symbol)
     }
@@ -51,7 +51,7 @@ impl Disassembly {
     }
 
     /// One instruction of the function that this was made for.
-    pub fn text(&self, function: &Function, index: usize) -> String {
+    pub fn text(&self, function: &SassFunction, index: usize) -> String {
         let target = destination(function, index);
         let Some(text) = self.by_offset.get(&function.offset(index)) else {
             return own_text(&function.instructions[index], target);
@@ -97,7 +97,7 @@ fn parse_instruction(line: &str) -> Option<(u32, String)> {
     Some((u32::from_str_radix(offset, 16).ok()?, words.join(" ")))
 }
 
-fn destination(function: &Function, index: usize) -> Option<String> {
+fn destination(function: &SassFunction, index: usize) -> Option<String> {
     match (function.call_at(index), function.instructions[index].flow) {
         (Some(call), _) => crate::wording::callees(&function.calls[call]),
         (

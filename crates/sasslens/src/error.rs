@@ -17,9 +17,6 @@ pub enum Error {
     #[error("cannot read {}: {cause}; check the path and its permissions", path.display())]
     Read { path: PathBuf, cause: io::Error },
 
-    #[error("cannot write {}: {cause}; check the folder, its permissions and its free space", path.display())]
-    Write { path: PathBuf, cause: io::Error },
-
     #[error(
         "{file}: not a cubin, fatbin, object, archive, executable, library, wheel, capture or .ncu-rep; name a file \
          that nvcc or `sasslens record` wrote"
@@ -44,10 +41,6 @@ pub enum Error {
     /// An id from a session with other inputs.
     #[error("no input holds function {} of cubin {}", .0.section, .0.cubin)]
     UnknownFunction(crate::model::FunctionId),
-
-    /// TEMPORARY: goes with `program`.
-    #[error("{0}")]
-    Other(String),
 }
 
 /// Why no function was selected.
@@ -73,29 +66,12 @@ fn listed(archs: &[Arch]) -> String {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    /// TEMPORARY: goes with `program`.
-    pub fn new(message: impl Into<String>) -> Self {
-        Self::Other(message.into())
-    }
-
-    /// TEMPORARY: goes with `program`.
-    pub fn in_file(file: impl Display, problem: impl Display) -> Self {
-        Self::new(format!("{file}: {problem}"))
-    }
-
-    pub fn malformed(file: impl Display, fault: Malformed) -> Self {
+    pub(crate) fn malformed(file: impl Display, fault: Malformed) -> Self {
         Self::Malformed { file: file.to_string(), fault }
     }
 
-    pub fn reading(path: &Path, cause: &io::Error) -> Self {
-        Self::Read { path: path.into(), cause: copy_of(cause) }
+    /// A file could not be read.
+    pub fn reading(path: &Path, cause: io::Error) -> Self {
+        Self::Read { path: path.into(), cause }
     }
-
-    pub fn writing(path: &Path, cause: &io::Error) -> Self {
-        Self::Write { path: path.into(), cause: copy_of(cause) }
-    }
-}
-
-fn copy_of(cause: &io::Error) -> io::Error {
-    io::Error::new(cause.kind(), cause.to_string())
 }

@@ -1,8 +1,7 @@
 //! Lists the folders in which toolkits, conda and NVIDIA's Python packages put programs and libraries.
 
-use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 const ROOT_VARIABLES: [&str; 5] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "VIRTUAL_ENV", "CONDA_PREFIX"];
 /// The folder above the one that such a program is in may be a toolkit or a Python environment.

@@ -1,6 +1,6 @@
 //! The English for the model's codes. Nothing may compare or parse it: it is free to change.
 
-use crate::model::{Call, CallCause, CauseKind};
+use crate::model::{CallCause, CallSite, CauseKind};
 
 const FLOAT_DIVISION: &str = "__fdividef or -prec-div=false usually removes it, at some cost in accuracy";
 const RECIPROCAL_ONCE: &str =
@@ -57,7 +57,7 @@ fn words_and_advice(cause: CallCause) -> (&'static str, &'static str) {
 }
 
 /// Such as `printf`, or `wide or narrow` for a call through a pointer. `None` if nothing names a callee.
-pub fn callees(call: &Call) -> Option<String> {
+pub fn callees(call: &CallSite) -> Option<String> {
     const NAMED: usize = 4;
     let names: Vec<&str> = call.callees.iter().take(NAMED).map(|callee| &*callee.name.short).collect();
     match call.callees.len() {
@@ -68,7 +68,7 @@ pub fn callees(call: &Call) -> Option<String> {
 }
 
 /// Such as `double division, slow path` or `limiter (noinline)`.
-pub fn call(call: &Call) -> String {
+pub fn call(call: &CallSite) -> String {
     let words = cause(call.cause);
     match (call.cause.kind(), callees(call)) {
         (CauseKind::SlowPath, _) => format!("{words}, slow path"),

@@ -7,11 +7,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use measure::{Measured, in_turn, measure};
 use sasslens::container::Contents;
 use sasslens::cubin::Cubin;
 use sasslens::model::{Arch, INSTRUCTION_BYTES};
-
-use measure::{Measured, in_turn, measure};
 
 /// Enough for several turns on a whole library.
 const LIBRARY_SECONDS: f64 = 150.0;

@@ -15,10 +15,9 @@ mod tally;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use sasslens::model::Arch;
-
 use oracle::Oracle;
 use sample::{Sample, Split};
+use sasslens::model::Arch;
 use tally::Tally;
 
 #[derive(clap::Args)]

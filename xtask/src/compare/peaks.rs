@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use sasslens::model::{Arch, Function, FunctionKind};
-use sasslens::program::{Detail, Options, Program};
+use sasslens::model::{Arch, FunctionKind, SassFunction};
+use sasslens::{Filter, Options, Session};
 
 use super::tally::percentage;
 
@@ -26,12 +26,10 @@ pub fn run(paths: &[PathBuf], arch: Option<Arch>, examples: usize) -> Result<()>
     let mut all_fit = true;
     println!("{:8} {:>9} {:>9} {:>10} {:>8}", "", "functions", "undecoded", "decoded", "too high");
     for path in paths {
-        let options = Options { archs: Vec::from_iter(arch), ..Options::default() };
-        let program = Program::open(std::slice::from_ref(path), options)?;
+        let filter = Filter { archs: Vec::from_iter(arch), ..Filter::default() };
+        let session = Session::open([path], Options::default())?;
         let mut by_architecture = BTreeMap::<u16, Totals>::new();
-        for (sm, verdict) in
-            program.map(Detail::FIGURES, |function| (function.arch().number, judge(&function)))?
-        {
+        for (sm, verdict) in session.scan(&filter, |function| (function.arch().number, judge(&function)))? {
             let totals = by_architecture.entry(sm).or_default();
             totals.functions += 1;
             match verdict {
@@ -51,13 +49,18 @@ pub fn run(paths: &[PathBuf], arch: Option<Arch>, examples: usize) -> Result<()>
                 .for_each(|example| println!("    {example}"));
             all_fit &= too_high.is_empty();
         }
-        ensure!(program.damaged().is_empty(), "{}", program.damaged().join("\n"));
+        for diagnostic in session.diagnostics() {
+            ensure!(
+                !matches!(diagnostic.problem, sasslens::diagnostic::Problem::Malformed(_)),
+                "{diagnostic}"
+            );
+        }
     }
     ensure!(all_fit, "some peaks exceed their kernel's registers");
     Ok(())
 }
 
-fn judge(function: &Function) -> Verdict {
+fn judge(function: &SassFunction) -> Verdict {
     let symbol = &function.name.symbol;
     let liveness = match &function.liveness {
         Ok(liveness) => liveness,

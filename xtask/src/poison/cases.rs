@@ -1,9 +1,8 @@
 //! The kernels that are poisoned, how they are compiled, and their inputs.
 
-use fastrand::Rng;
-
 use Argument::{Buffer, Int, Long, Round};
 use Fill::{Below, Bits, Counting, Doubles, ExtremeDoubles, ExtremeFloats, Floats};
+use fastrand::Rng;
 
 pub const BUFFER_BYTES: usize = 1 << 18;
 

@@ -13,11 +13,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use regex::Regex;
-use sasslens::model::Function;
-use sasslens::program::{self, Detail, Program};
-
 use cases::{BUILDS, Build};
+use regex::Regex;
+use sasslens::model::SassFunction;
+use sasslens::{Filter, Session};
 use subject::Subject;
 use trial::{Gpu, POISONS, Payload, Trials};
 use worker::CaseId;
@@ -65,7 +64,7 @@ pub fn run(options: &Options) -> Result<()> {
     if options.no_run { write_poisoned(&selected, &options.folder) } else { test(&selected) }
 }
 
-fn analyse(build: &Build, options: &Options) -> Result<Vec<Function>> {
+fn analyse(build: &Build, options: &Options) -> Result<Vec<SassFunction>> {
     let cubin = std::path::absolute(options.folder.join(build.name).with_extension("cubin"))?;
     if !options.no_build {
         fs::create_dir_all(&options.folder)?;
@@ -74,7 +73,8 @@ fn analyse(build: &Build, options: &Options) -> Result<Vec<Function>> {
         nvcc.args(["-arch=sm_90a", "-cubin", "-o"]).arg(&cubin).args(build.arguments.split(' '));
         ensure!(nvcc.status().context("cannot run nvcc")?.success(), "nvcc failed on {}", build.name);
     }
-    Ok(Program::open(&[cubin], program::Options::default())?.map(Detail::FIGURES, |function| function)?)
+    Ok(Session::open(&[cubin], sasslens::Options::default())?
+        .scan(&Filter::default(), |function| function)?)
 }
 
 fn write_poisoned(selected: &[Selected], folder: &Path) -> Result<()> {

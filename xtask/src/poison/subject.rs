@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use sasslens::analysis::flow::FlowGraph;
 use sasslens::cubin::{CodeSection, Cubin};
 use sasslens::model::{
-    CallTarget, Flow, Function, INSTRUCTION_BYTES, Instruction, RegisterFile, RegisterSet, Role,
+    CallTarget, Flow, INSTRUCTION_BYTES, Instruction, RegisterFile, RegisterSet, Role, SassFunction,
 };
 
 use super::{elf, encode};
@@ -16,7 +16,7 @@ use super::{elf, encode};
 const RESERVED_REGISTERS: u16 = 2;
 
 pub struct Subject<'a> {
-    pub kernel: &'a Function,
+    pub kernel: &'a SassFunction,
     pub sites: Vec<Site<'a>>,
     /// The code of each section, by its ELF index, made safe for detours.
     code: BTreeMap<usize, Vec<u128>>,
@@ -24,7 +24,7 @@ pub struct Subject<'a> {
 
 /// An instruction that can move to a detour.
 pub struct Site<'a> {
-    pub function: &'a Function,
+    pub function: &'a SassFunction,
     pub index: usize,
     /// Just before it runs.
     pub dead: RegisterSet,
@@ -45,7 +45,7 @@ impl Site<'_> {
 
 impl<'a> Subject<'a> {
     /// `functions` are all those of one cubin.
-    pub fn new(functions: &'a [Function], kernel: &str) -> Result<Self> {
+    pub fn new(functions: &'a [SassFunction], kernel: &str) -> Result<Self> {
         let found = functions.iter().position(|function| function.label == kernel);
         let position = found.with_context(|| format!("there is no kernel {kernel}"))?;
         let kernel = &functions[position];
@@ -68,7 +68,7 @@ impl<'a> Subject<'a> {
 
     fn add_sites(
         &mut self,
-        function: &'a Function,
+        function: &'a SassFunction,
         section: &CodeSection,
         code: &[u128],
         held: RegisterSet,
@@ -129,7 +129,7 @@ impl<'a> Subject<'a> {
 
 /// The kernel and the separately compiled functions below it. The live sets of those leave out what their
 /// callers hold, which comes with each.
-fn held_by_callers(functions: &[Function], kernel: usize) -> BTreeMap<usize, RegisterSet> {
+fn held_by_callers(functions: &[SassFunction], kernel: usize) -> BTreeMap<usize, RegisterSet> {
     let mut held = BTreeMap::from([(kernel, RegisterSet::EMPTY)]);
     let mut pending = vec![kernel];
     while let Some(caller) = pending.pop() {
@@ -153,7 +153,7 @@ fn has_scoreboard(instruction: &Instruction) -> bool {
 }
 
 /// The opcodes that take no fixed time, as far as the compiler shows it.
-fn slow_mnemonics(functions: &[Function]) -> HashSet<&'static str> {
+fn slow_mnemonics(functions: &[SassFunction]) -> HashSet<&'static str> {
     let all = functions.iter().flat_map(|function| &function.instructions);
     let slow = all.filter(|each| has_scoreboard(each) || matches!(each.role(), Role::Memory(_)));
     slow.map(|each| each.mnemonic()).chain(["LDGSTS"]).collect()
@@ -184,7 +184,7 @@ fn can_move(instruction: &Instruction) -> bool {
 }
 
 /// What the driver may patch in place, and the stretches that a warp must run as they are.
-fn pinned(function: &Function, section: &CodeSection) -> Result<Vec<Range<u32>>> {
+fn pinned(function: &SassFunction, section: &CodeSection) -> Result<Vec<Range<u32>>> {
     let relocated = elf::relocated_offsets(&function.module.bytes, section.index)?;
     let relocated = relocated.into_iter().map(|offset| offset as u32 / INSTRUCTION_BYTES * INSTRUCTION_BYTES);
     let named = section.labels.iter().copied().filter(|offset| !section.spills.contains(offset));

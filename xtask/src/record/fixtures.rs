@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Context, Result};
 use prost::Message;
 use prost::bytes::Buf;
-use sasslens_capture::frames::{self, Frame};
+use sasslens_capture::frames::{self, CaptureFrame};
 use sasslens_capture::records::{Entry, Process};
 
 use super::{Binary, Shell, testdata};
@@ -54,7 +54,7 @@ pub fn run(binary: &Binary) -> Result<()> {
 fn with_neutral_host(capture: &[u8]) -> Result<Vec<u8>> {
     let recording = sasslens::capture::read(capture)?;
     let (header, mut rest) = capture.split_at(frames::header().len());
-    Frame::take(&mut rest).context("the capture is empty")?;
+    CaptureFrame::take(&mut rest).context("the capture is empty")?;
     let (rank, sampling_period) = (recording.rank, recording.sampling_period);
     let process = Process { host: Some(NEUTRAL_HOST.into()), rank, sampling_period, run: None };
     Ok([header, &frames::encode([Entry::Process(process)]), rest].concat())

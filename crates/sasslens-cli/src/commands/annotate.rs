@@ -2,17 +2,16 @@
 
 use std::path::PathBuf;
 
-use crate::render::{self, ListingView, json, names};
 use rayon::prelude::*;
-use sasslens::Error;
 use sasslens::disassembly::Disassembly;
 use sasslens::listing::Listing;
-use sasslens::model::Function;
-use sasslens::program::Detail;
+use sasslens::model::SassFunction;
 
 use super::output::{self, Output, TextOrJson};
 use super::pick::Pick;
 use super::selection::{INPUT_HELP, Selection};
+use crate::error::Error;
+use crate::render::{self, ListingView, json, names};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,13 +44,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<(), Error> {
     args.output.spare(&args.inputs)?;
-    args.selection.with_program(&args.inputs, |program| {
+    args.selection.with_session(&args.inputs, |session, filter| {
         let functions =
-            args.pick.among(&program.candidates()?, program, Detail::ALL, args.format, &args.output)?;
+            args.pick.among(&session.headings(filter)?, session, filter, args.format, &args.output)?;
         let usual = if args.sass || args.format == TextOrJson::Json { usize::MAX } else { USUAL_BODIES };
         let bodies = args.bodies.map_or(usual, usize::from);
         let listings: Vec<Listing> =
-            functions.par_iter().map(|function| Listing::new(function, &program.sources, bodies)).collect();
+            functions.par_iter().map(|function| Listing::new(function, session.sources(), bodies)).collect();
         match args.format {
             _ if functions.is_empty() => Ok(()),
             TextOrJson::Text => show(args, &functions, &listings),
@@ -59,13 +58,13 @@ pub fn run(args: &Args) -> Result<(), Error> {
                 functions
                     .iter()
                     .zip(&listings)
-                    .map(|(function, listing)| json::line(&json::Annotated::of(function, listing))),
+                    .map(|(function, listing)| json::line(&json::ListingRecord::of(function, listing))),
             ),
         }
     })
 }
 
-fn show(args: &Args, functions: &[Function], listings: &[Listing]) -> Result<(), Error> {
+fn show(args: &Args, functions: &[SassFunction], listings: &[Listing]) -> Result<(), Error> {
     let texts: Vec<Option<Disassembly>> =
         functions.par_iter().map(|function| args.sass.then(|| Disassembly::by_nvdisasm(function))?).collect();
     let (mut page, own_text) = (args.output.page(), Disassembly::default());

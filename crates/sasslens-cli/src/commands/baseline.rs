@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::render::words::counted;
 use sasslens::audit::Snapshot;
-use sasslens::{Error, Filter, Session};
-
 use sasslens::wording::some_of;
+use sasslens::{Filter, Session};
 
 use super::criteria::{BaselineLock, hidden_code, refusal};
 use super::output::{self, Output};
 use super::selection::{INPUT_HELP, Selection};
+use crate::error::Error;
+use crate::render::words::counted;
 
 const EXAMPLES: &str = "\
 Examples:

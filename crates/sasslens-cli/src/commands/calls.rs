@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::render::{self, CallsSection, json};
-use sasslens::Error;
 use sasslens::calls::{Grouping, explain_calls};
-use sasslens::program::{Detail, Program};
+use sasslens::{Filter, Session};
 
 use super::output::{Output, Stop, TextOrJson};
 use super::selection::{INPUT_HELP, Selection};
+use crate::error::Error;
+use crate::render::{self, CallsSection, json};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,27 +30,27 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<(), Error> {
     args.output.spare(&args.inputs)?;
-    args.selection.with_program(&args.inputs, |program| match args.format {
-        TextOrJson::Text => show(program, &args.output),
+    args.selection.with_session(&args.inputs, |session, filter| match args.format {
+        TextOrJson::Text => show(session, filter, &args.output),
         TextOrJson::Json => args.output.write(|out| {
             let line = |function| {
-                json::line(&json::Calls::of(
+                json::line(&json::CallsRecord::of(
                     &function,
-                    &explain_calls(&function, &program.sources, Grouping::Each),
+                    &explain_calls(&function, session.sources(), Grouping::Each),
                 ))
             };
-            program.stream(Detail::ALL, line, |line| out.write_all(&line).map_err(Stop::from))
+            session.stream(filter, line, |line| out.write_all(&line).map_err(Stop::from))
         }),
     })
 }
 
-fn show(program: &Program, output: &Output) -> Result<(), Error> {
+fn show(session: &Session, filter: &Filter, output: &Output) -> Result<(), Error> {
     let blank = output.page();
     let section = |function| {
-        let calls = explain_calls(&function, &program.sources, Grouping::Alike);
+        let calls = explain_calls(&function, session.sources(), Grouping::Alike);
         CallsSection::new(blank.clone(), &function, &calls)
     };
     let mut page = blank.clone();
-    render::calls(&mut page, program.map(Detail::ALL, section)?);
+    render::calls(&mut page, session.scan(filter, section)?);
     output.show(page.text())
 }

@@ -1,17 +1,16 @@
 //! `sasslens check`: the gate for CI.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
-use crate::render::page::Page;
-use crate::render::{audit as render, json};
-use sasslens::Error;
 use sasslens::audit::{Audit, Level, Report, Rule, StatedPair, Verdict};
 
 use super::CANNOT_ANSWER;
 use super::criteria::{BaselineLock, Criteria, stated_pair};
 use super::output::{self, Output};
 use super::selection::{INPUT_HELP, Selection, folder};
+use crate::error::Error;
+use crate::render::page::Page;
+use crate::render::{audit as render, json};
 
 const AUDIT_FAILED: u8 = 1;
 
@@ -83,7 +82,7 @@ enum Denied {
     Warnings,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode, Error> {
+pub fn run(args: &Args) -> Result<u8, Error> {
     let mut criteria = args.criteria()?;
     let _lock = match args.baseline.as_ref().or(criteria.config.baseline.as_ref()) {
         Some(file) if args.ratchet && file.is_file() => Some(BaselineLock::take(file)?),
@@ -115,11 +114,11 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         }
     }
     args.write(&report)?;
-    Ok(ExitCode::from(match report.verdict {
+    Ok(match report.verdict {
         Verdict::Passed => 0,
         Verdict::Failed => AUDIT_FAILED,
         Verdict::Unjudged => CANNOT_ANSWER,
-    }))
+    })
 }
 
 impl Args {

@@ -1,15 +1,16 @@
 //! The configuration and the baseline that a build is judged by.
 
-use std::env;
 use std::fs::{self, File};
-use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::{env, io};
 
 use rustix::fs::{FlockOperation, flock};
+use sasslens::Session;
 use sasslens::audit::{Audit, AuditError, Config, Snapshot, StatedPair, repository_around};
 use sasslens::diagnostic::{Diagnostic, Problem};
-use sasslens::{Error, Session};
+
+use crate::error::Error;
 
 pub struct Criteria {
     pub config: Config,
@@ -72,7 +73,7 @@ impl Criteria {
 impl BaselineLock {
     /// Waits until no other run holds the lock.
     pub fn take(baseline: &Path) -> Result<Self, Error> {
-        Self::try_take(baseline).map_err(|cause| Error::writing(baseline, &cause))
+        Self::try_take(baseline).map_err(|cause| Error::writing(baseline, cause))
     }
 
     fn try_take(baseline: &Path) -> io::Result<Self> {
@@ -120,7 +121,7 @@ pub fn stated_pair(text: &str) -> Result<StatedPair, String> {
 
 pub fn refusal(error: AuditError) -> Error {
     match error {
-        AuditError::Input(error) => error,
+        AuditError::Input(error) => error.into(),
         AuditError::NothingPaired { .. } => Error::new(format!(
             "{error}; name two builds of one program, or state a pair with --pair OLD=NEW"
         )),

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::render::{audit as render, json};
 use sasslens::audit::{Diff, Side, Snapshot, StatedPair};
-use sasslens::{Error, Filter, Session};
+use sasslens::{Filter, Session};
 
 use super::criteria::{Criteria, hidden_code, refusal, stated_pair};
 use super::output::Output;
 use super::selection::{INPUT_HELP, Selection, tell};
+use crate::error::Error;
+use crate::render::{audit as render, json};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -104,7 +105,7 @@ impl Args {
         if Snapshot::is_baseline(path) {
             return Ok(None);
         }
-        self.selection.open_session(std::slice::from_ref(path), self.selection.session_options()).map(Some)
+        self.selection.open(std::slice::from_ref(path), self.selection.options()).map(Some)
     }
 }
 

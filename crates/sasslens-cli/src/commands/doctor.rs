@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::output;
+use crate::error::Error;
 use crate::record::{Gpu, Machine};
 use crate::render::page::printable;
-use sasslens::Error;
-
-use super::output;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,13 +3,14 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::render::json;
 use rayon::prelude::*;
-use sasslens::model::Function;
-use sasslens::{Error, Filter, Fold, Options, Session};
+use sasslens::model::SassFunction;
+use sasslens::{Filter, Fold, Options, Session};
 
 use super::output::{Output, Stop};
 use super::selection::{INPUT_HELP, Selection, tell};
+use crate::error::Error;
+use crate::render::json;
 
 const EXAMPLES: &str = "\
 Frames are as the line table has them, never folded: each says whether it is a library's.
@@ -36,21 +37,21 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<(), Error> {
     args.output.spare(&args.inputs)?;
-    let options = Options { fold: Fold::AsRecorded, ..args.selection.session_options() };
-    let session = args.selection.open_session(&args.inputs, options)?;
+    let options = Options { fold: Fold::AsRecorded, ..args.selection.options() };
+    let session = args.selection.open(&args.inputs, options)?;
     args.output.write(|out| write(&session, &args.selection.filter(), out))?;
     tell(&session.diagnostics());
     Ok(())
 }
 
 fn write(session: &Session, filter: &Filter, out: &mut dyn Write) -> Result<(), Stop> {
-    let mut print = |functions: Vec<Function>| {
+    let mut print = |functions: Vec<SassFunction>| {
         let lines: Vec<_> =
             functions.into_par_iter().map(|function| json::line(&json::Dump::of(&function))).collect();
         lines.iter().try_for_each(|line| out.write_all(line)).map_err(Stop::from)
     };
     let (mut waiting, mut instructions) = (Vec::new(), 0);
-    session.stream(filter, std::convert::identity, |function: Function| {
+    session.stream(filter, std::convert::identity, |function: SassFunction| {
         instructions += function.instructions.len();
         waiting.push(function);
         if instructions < INSTRUCTIONS_AT_ONCE {

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use crate::render::{self, json, names};
 use rayon::prelude::*;
-use sasslens::Error;
 use sasslens::explain::{Explanation, busiest_at};
-use sasslens::model::Function;
-use sasslens::program::{Detail, Program};
+use sasslens::model::SassFunction;
+use sasslens::{Filter, Session};
 
 use super::output::{Output, TextOrJson};
 use super::pick::Pick;
 use super::selection::{INPUT_HELP, Selection};
+use crate::error::Error;
+use crate::render::{self, json, names};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,23 +41,27 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<(), Error> {
     args.output.spare(&args.inputs)?;
-    args.selection.with_program(&args.inputs, |program| {
-        let functions = select(args, program)?;
-        let explain = |function: &Function| {
+    args.selection.with_session(&args.inputs, |session, filter| {
+        let functions = select(args, session, filter)?;
+        let explain = |function: &SassFunction| {
             let at_peak = || function.liveness.as_ref().ok().map(|liveness| liveness.peak_index);
             let index = args
                 .at
                 .as_ref()
                 .map_or_else(at_peak, |(file, line)| busiest_at(function, file, *line))
                 .unwrap_or(0);
-            function.frames.stack(index).for_each(|frame| program.sources.check(frame));
-            Explanation::new(function, &program.sources, index)
+            for frame in function.frames.stack(index) {
+                session.sources().check(frame);
+            }
+            Explanation::new(function, session.sources(), index)
         };
         let explained: Vec<_> = functions.par_iter().map(explain).collect();
         let all = functions.iter().zip(&explained);
         if args.format == TextOrJson::Json {
             return args.output.write_all(
-                all.map(|(function, explained)| json::line(&json::Explanation::of(function, explained))),
+                all.map(|(function, explained)| {
+                    json::line(&json::ExplanationRecord::of(function, explained))
+                }),
             );
         }
         let mut page = args.output.page();
@@ -69,12 +73,13 @@ pub fn run(args: &Args) -> Result<(), Error> {
 }
 
 /// A line picks the kernels that have code from it.
-fn select(args: &Args, program: &Program) -> Result<Vec<Function>, Error> {
-    let mut candidates = program.candidates()?;
+fn select(args: &Args, session: &Session, filter: &Filter) -> Result<Vec<SassFunction>, Error> {
+    let mut candidates = session.headings(filter)?;
     if let Some((file, line)) = &args.at {
-        let mut has_line =
-            program.map(Detail::FRAMES, |function| busiest_at(&function, file, *line).is_some())?.into_iter();
-        candidates.retain(|_| has_line.next() == Some(true));
+        let with_line =
+            session.scan(filter, |function| busiest_at(&function, file, *line).map(|_| function.id))?;
+        let with_line: std::collections::HashSet<_> = with_line.into_iter().flatten().collect();
+        candidates.retain(|heading| with_line.contains(&heading.id));
         if candidates.is_empty() {
             return Err(Error::new(format!(
                 "no instruction comes from {}:{line}; `sasslens annotate` shows the lines that have some, and a library's lines need --unfold",
@@ -82,7 +87,7 @@ fn select(args: &Args, program: &Program) -> Result<Vec<Function>, Error> {
             )));
         }
     }
-    args.pick.among(&candidates, program, Detail::FRAMES, args.format, &args.output)
+    args.pick.among(&candidates, session, filter, args.format, &args.output)
 }
 
 fn place(text: &str) -> Result<(PathBuf, u32), &'static str> {

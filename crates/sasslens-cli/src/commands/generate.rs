@@ -2,13 +2,13 @@
 
 use std::io;
 
-use crate::render::json::{self, schema};
 use clap::CommandFactory;
-use sasslens::Error;
 use sasslens::audit::{Diff, Report};
-use sasslens::summary::Summary;
+use sasslens::summary::Function;
 
 use super::{Command, output};
+use crate::error::Error;
+use crate::render::json::{self, schema};
 
 #[derive(Clone, Copy, clap::Subcommand)]
 pub enum What {
@@ -57,11 +57,11 @@ pub fn run(what: What) -> Result<(), Error> {
 impl Described {
     fn schema(self) -> String {
         match self {
-            Self::Summary => schema::<Summary>(),
-            Self::Annotate => schema::<json::Annotated>(),
-            Self::Calls => schema::<json::Calls>(),
-            Self::Explain => schema::<json::Explanation>(),
-            Self::Inlines => schema::<json::Tree>(),
+            Self::Summary => schema::<Function>(),
+            Self::Annotate => schema::<json::ListingRecord>(),
+            Self::Calls => schema::<json::CallsRecord>(),
+            Self::Explain => schema::<json::ExplanationRecord>(),
+            Self::Inlines => schema::<json::TreeRecord>(),
             Self::Check => schema::<Report>(),
             Self::Diff => schema::<Diff>(),
             Self::Dump => schema::<json::Dump>(),

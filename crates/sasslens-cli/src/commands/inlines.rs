@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use crate::render::{self, csv, json, profile};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rustc_hash::FxHashSet;
 use sasslens::inlining::{self, Metric, Node, Pruning};
-use sasslens::{Error, Filter, Session};
+use sasslens::{Filter, Session};
 use strum::VariantNames;
 
 use super::output::Output;
 use super::selection::{INPUT_HELP, Selection};
+use crate::error::Error;
+use crate::render::{self, csv, json, profile};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -74,7 +75,9 @@ pub fn run(args: &Args) -> Result<(), Error> {
                 render::inlines(&mut page, &roots, samples, !args.bottom_up);
                 args.output.show(page.text())
             }
-            Format::Json => args.output.write_all(roots.iter().map(|root| json::line(&json::Tree::of(root)))),
+            Format::Json => {
+                args.output.write_all(roots.iter().map(|root| json::line(&json::TreeRecord::of(root))))
+            }
             Format::Csv => args.output.write(|out| csv::inlines(out, &roots)),
             Format::Folded => args.output.write(|out| profile::folded(out, &roots, metric)),
             Format::Pprof => args.output.write(|out| profile::pprof(out, &roots, metric)),

@@ -16,15 +16,14 @@ mod patch_file;
 mod pick;
 mod record;
 mod report;
-mod selection;
+pub mod selection;
 mod summary;
 mod tune;
 mod what_if;
 
-use std::process::ExitCode;
-
 use clap::Parser;
-use sasslens::Error;
+
+use crate::error::Error;
 
 /// Bad usage or input, or nothing could be judged.
 const CANNOT_ANSWER: u8 = 2;
@@ -75,20 +74,16 @@ enum Command {
     Generate(generate::What),
 }
 
-pub fn main() -> ExitCode {
-    main_with(std::env::args_os().collect())
-}
-
-/// The first argument is the program's name.
-pub fn main_with(arguments: Vec<std::ffi::OsString>) -> ExitCode {
-    run(Command::parse_from(arguments)).unwrap_or_else(|error| {
+/// Runs a command line, which starts with the program's name, and returns its exit code.
+pub fn main(arguments: Vec<std::ffi::OsString>) -> u8 {
+    run(Command::parse_from(&arguments), &arguments).unwrap_or_else(|error| {
         output::error(&error);
-        ExitCode::from(CANNOT_ANSWER)
+        CANNOT_ANSWER
     })
 }
 
-fn run(command: Command) -> Result<ExitCode, Error> {
-    let done = |()| ExitCode::SUCCESS;
+fn run(command: Command, arguments: &[std::ffi::OsString]) -> Result<u8, Error> {
+    let done = |()| 0;
     match command {
         Command::Summary(args) => summary::run(&args).map(done),
         Command::Annotate(args) => annotate::run(&args).map(done),
@@ -98,7 +93,7 @@ fn run(command: Command) -> Result<ExitCode, Error> {
         Command::WhatIf(args) => what_if::run(args).map(done),
         Command::Tune(args) => tune::run(args),
         Command::Record(args) => record::run(args),
-        Command::Report(args) => report::run(&args).map(done),
+        Command::Report(args) => report::run(&args, arguments).map(done),
         Command::Baseline(args) => baseline::run(&args).map(done),
         Command::Check(args) => check::run(&args),
         Command::Diff(args) => diff::run(&args).map(done),

@@ -3,16 +3,16 @@
 use std::env;
 use std::path::Path;
 
-use sasslens::Error;
 use sasslens::variants::Patch;
 
 use super::output;
+use crate::error::Error;
 use crate::render::page::{Line, Page, style};
 use crate::render::what_if::manual_steps;
 
 /// Writes the diff, and says on `page` how to apply it and what is left to do by hand.
 pub fn write(patch: &Patch, path: &Path, page: &mut Page) -> Result<(), Error> {
-    let here = env::current_dir().map_err(|cause| Error::reading(Path::new("."), &cause))?;
+    let here = env::current_dir().map_err(|cause| Error::reading(Path::new("."), cause))?;
     let diff = patch.diff(&here);
     output::write_to(Some(path), |out| out.write_all(&diff))?;
 

@@ -4,11 +4,13 @@ use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
-use crate::record::{self, Request, Written};
+use sasslens::KernelPattern;
+
+use crate::error::Error;
+use crate::record::{self, RecordRequest, WrittenCapture};
 use crate::render::page::printable;
-use sasslens::{Error, KernelPattern};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,8 +50,8 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-pub fn run(args: Args) -> Result<ExitCode, Error> {
-    let request = Request {
+pub fn run(args: Args) -> Result<u8, Error> {
+    let request = RecordRequest {
         output: args.output,
         period: args.period,
         kernel_pattern: args.kernel,
@@ -69,10 +71,10 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
     if let Some(why) = outcome.why_none {
         say(why);
     }
-    Ok(outcome.exit_code.into())
+    Ok(outcome.exit_code)
 }
 
-fn describe(Written { path, kernels, launches, samples, caveats, is_unmatched }: &Written) {
+fn describe(WrittenCapture { path, kernels, launches, samples, caveats, is_unmatched }: &WrittenCapture) {
     let path = path.display();
     if *is_unmatched {
         say(format!("no launch matched -k, so all were kept; `sasslens summary {path}` lists their names"));

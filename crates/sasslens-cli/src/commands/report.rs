@@ -1,16 +1,19 @@
 //! `sasslens report`: everything on one page.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::render::html::{self, Document};
 use clap::CommandFactory;
 use clap::parser::ValueSource;
-use sasslens::Error;
-use sasslens::report::{Choice, Report, Settings};
+use sasslens::audit::{Audit, Report, Snapshot};
+use sasslens::report::{Choice, PageContent, PageSettings};
+use sasslens::{Filter, Function, Session};
 
 use super::criteria::Criteria;
 use super::output::Output;
 use super::selection::{INPUT_HELP, Selection};
+use crate::error::Error;
+use crate::render::html::{self, Document};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,7 +44,8 @@ pub struct Args {
     output: Output,
 }
 
-pub fn run(args: &Args) -> Result<(), Error> {
+/// `command_line` is what `args` was parsed from.
+pub fn run(args: &Args, command_line: &[OsString]) -> Result<(), Error> {
     if args.output.is_terminal() {
         return Err(Error::new("a page is for a browser, not a terminal; name a file, as in `-o page.html`"));
     }
@@ -49,27 +53,40 @@ pub fn run(args: &Args) -> Result<(), Error> {
     let criteria = (args.baseline.is_some() || args.config.is_some()).then(read).transpose()?;
     let files = criteria.iter().flat_map(Criteria::files);
     args.output.spare(&args.inputs.iter().cloned().chain(files).collect::<Vec<_>>())?;
-    args.selection.with_program(&args.inputs, |program| {
-        let audit = criteria.as_ref().map(|criteria| criteria.audit().check(program)).transpose()?;
+    args.selection.with_session(&args.inputs, |session, filter| {
         let choice = args.details.map_or(Choice::Usual, Choice::First);
-        let settings = Settings { choice, has_sources: !args.no_sources };
-        let session = program.session;
-        let summaries =
-            session.scan(&program.filter, |function| sasslens::summary::Summary::of(&function))?;
-        let report = Report::new(session, summaries, settings, audit.as_ref(), html::store)?;
-        let options = &options_to_repeat();
+        let settings = PageSettings { choice, has_sources: !args.no_sources };
+        let audit = criteria
+            .as_ref()
+            .map(|criteria| Audit { names_values: settings.has_sources, ..criteria.audit() });
+        let (summaries, audit) = summarise(session, filter, audit)?;
+        let report = PageContent::new(session, summaries, settings, audit.as_ref(), html::store)?;
+        let options = &options_to_repeat(command_line);
         let document =
             Document { inputs: &args.inputs, options, session, report: &report, audit: audit.as_ref() };
         args.output.write(|out| document.write(out))
     })
 }
 
+/// Every function's row and the audit's report, from one pass over the input.
+fn summarise(
+    session: &Session,
+    filter: &Filter,
+    audit: Option<Audit>,
+) -> Result<(Vec<Function>, Option<Report>), Error> {
+    let Some(audit) = audit else {
+        return Ok((session.scan(filter, |function| Function::of(&function))?, None));
+    };
+    let (build, rows) = Snapshot::with(session, filter, Function::of)?;
+    Ok((rows, Some(audit.judge(&build, session, filter)?)))
+}
+
 /// The options that were given, but for those that the page sets itself in the command that it offers for one kernel.
-fn options_to_repeat() -> Vec<String> {
+fn options_to_repeat(command_line: &[OsString]) -> Vec<String> {
     // The number of threads must not show in a page.
     const LEFT_OUT: [&str; 5] = ["kernel", "arch", "details", "output", "jobs"];
     let command = super::Command::command();
-    let matches = command.clone().get_matches();
+    let matches = command.clone().get_matches_from(command_line);
     let Some((report, given)) = command.find_subcommand("report").zip(matches.subcommand_matches("report"))
     else {
         return Vec::new();

@@ -6,11 +6,11 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use regex::Regex;
 use sasslens::diagnostic::Diagnostic;
 use sasslens::model::Arch;
-use sasslens::program::{self, Program};
 use sasslens::source::Libraries;
-use sasslens::{Error, Filter, Fold, KernelPattern, Options, Session};
+use sasslens::{Filter, Fold, KernelPattern, Options, Session};
 
 use super::output;
+use crate::error::Error;
 
 /// Less than this takes under a second.
 const BYTES_WORTH_A_BAR: u64 = 100 << 20;
@@ -60,11 +60,20 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// Reads these options alone, such as `--arch=sm_90`. The error is the first line of clap's.
+    pub fn parse(options: &[String]) -> Result<Self, String> {
+        let command = <Self as clap::Args>::augment_args(clap::Command::new("sasslens").no_binary_name(true));
+        let parsed = command
+            .try_get_matches_from(options)
+            .and_then(|found| clap::FromArgMatches::from_arg_matches(&found));
+        parsed
+            .map_err(|error| error.to_string().lines().next().unwrap_or_default().replacen("error: ", "", 1))
+    }
     pub fn filter(&self) -> Filter {
         Filter { kernels: self.kernel.clone(), archs: self.arch.clone(), with_unrecorded: false }
     }
 
-    pub fn session_options(&self) -> Options {
+    pub fn options(&self) -> Options {
         Options {
             source_roots: self.source_root.clone(),
             remaps: self.remap.clone(),
@@ -83,13 +92,13 @@ impl Selection {
         inputs: &[PathBuf],
         answer: impl FnOnce(&Session, &Filter) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let session = self.open_session(inputs, self.session_options())?;
+        let session = self.open(inputs, self.options())?;
         let answered = answer(&session, &self.filter())?;
         tell(&session.diagnostics());
         Ok(answered)
     }
 
-    pub fn open_session(&self, inputs: &[PathBuf], options: Options) -> Result<Session, Error> {
+    pub fn open(&self, inputs: &[PathBuf], options: Options) -> Result<Session, Error> {
         // Only the first call builds the pool, and a command has only one -j.
         _ = rayon::ThreadPoolBuilder::new()
             .num_threads(self.jobs.map_or(0, usize::from))
@@ -114,42 +123,6 @@ impl Selection {
             }
         });
         Ok(session)
-    }
-
-    /// TEMPORARY: goes with `program`.
-    pub fn options(&self) -> program::Options {
-        let Options { source_roots, remaps, libraries, block_size, spike, launch, .. } =
-            self.session_options();
-        let regex = |it: &KernelPattern| {
-            Regex::new(it.as_str()).or_else(|_| Regex::new(&regex::escape(it.as_str()))).ok()
-        };
-        let (kernels, archs, unfold) = (self.kernel.as_ref().and_then(regex), self.arch.clone(), self.unfold);
-        program::Options {
-            kernels,
-            archs,
-            source_roots,
-            remaps,
-            libraries,
-            unfold,
-            block_size,
-            spike,
-            launch,
-        }
-    }
-
-    /// TEMPORARY: goes with `program`.
-    pub fn with_program<T>(
-        &self,
-        inputs: &[PathBuf],
-        answer: impl FnOnce(&Program) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let program = self.open(inputs, self.options())?;
-        answer(&program).inspect(|_| tell(&program.session.diagnostics()))
-    }
-
-    /// TEMPORARY: goes with `program`.
-    pub fn open(&self, inputs: &[PathBuf], options: program::Options) -> Result<Program, Error> {
-        Ok(Program::over(self.open_session(inputs, self.session_options())?, self.filter(), options))
     }
 }
 

@@ -4,16 +4,17 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 use std::time::Duration;
 
-use sasslens::model::{Function, FunctionKind};
+use sasslens::model::{FunctionKind, SassFunction};
 use sasslens::variants::{Assemblers, Change, Patch, Variant};
-use sasslens::{Error, Filter, Session};
+use sasslens::{Filter, Session};
 
 use super::output::{self, Output, TextOrJson};
 use super::patch_file;
 use super::selection::Selection;
+use crate::error::Error;
 use crate::render::page::printable;
 use crate::render::{self, json};
 use crate::tune::first_run::{self, RepeatedInput};
@@ -84,7 +85,7 @@ fn seconds(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| format!("give a number of seconds from 0.001 to {DAY}"))
 }
 
-pub fn run(mut args: Args) -> Result<ExitCode, Error> {
+pub fn run(mut args: Args) -> Result<u8, Error> {
     let saved = args.output.output.take();
     let inputs = [&args.capture[..], &args.with, &[PathBuf::from(&args.command[0])]].concat();
     output::refuse_repeats(saved.iter().chain(&args.patch))?;
@@ -118,7 +119,7 @@ pub fn run(mut args: Args) -> Result<ExitCode, Error> {
             "{crash}, so the program was stopped; --change times only the variants that you name"
         )));
     }
-    Ok(exit_code.into())
+    Ok(exit_code)
 }
 
 impl Args {
@@ -136,7 +137,7 @@ impl Args {
                 .open(std::slice::from_ref(path))?
                 .scan(&self.selection.filter(), |function| function)?
                 .into_iter();
-            let kernels = kernels.filter(|function: &Function| function.kind == FunctionKind::Kernel);
+            let kernels = kernels.filter(|function: &SassFunction| function.kind == FunctionKind::Kernel);
             given.extend(kernels.map(|function| GivenKernel { file: path.display().to_string(), function }));
         }
         Ok(TuneOptions {
@@ -153,11 +154,11 @@ impl Args {
     }
 
     fn open(&self, paths: &[PathBuf]) -> Result<Session, Error> {
-        self.selection.open_session(paths, self.selection.session_options())
+        self.selection.open(paths, self.selection.options())
     }
 
     /// Without `-lineinfo` a recorded cubin holds no PTX, but its fatbin in the program's own file may.
-    fn take_ptx_from_program(&self, functions: &mut [Function]) {
+    fn take_ptx_from_program(&self, functions: &mut [SassFunction]) {
         let mut bare: Vec<_> =
             functions.iter_mut().filter(|function| function.frames.all.is_empty()).collect();
         if bare.is_empty() {
@@ -189,9 +190,9 @@ impl Args {
         say(
             "the program runs twice: first without its output, to rank its kernels (--capture FILE spares that)",
         );
-        let folder = tempfile::tempdir().map_err(|cause| Error::writing(&std::env::temp_dir(), &cause))?;
+        let folder = tempfile::tempdir().map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
         let input = RepeatedInput::new();
-        let open_input = || input.open().map_err(|cause| Error::reading(Path::new("stdin"), &cause));
+        let open_input = || input.open().map_err(|cause| Error::reading(Path::new("stdin"), cause));
         let captures =
             first_run::record(self.command().stdin(open_input()?), folder.path(), self.cupti.clone())?;
         second_run.stdin(open_input()?);
@@ -235,7 +236,7 @@ fn refuse_unwritable(path: &Path) -> Result<(), Error> {
     }
     let trial =
         std::path::absolute(path).and_then(|path| tempfile::tempfile_in(path.parent().unwrap_or(&path)));
-    trial.map(drop).map_err(|cause| Error::writing(path, &cause))
+    trial.map(drop).map_err(|cause| Error::writing(path, cause))
 }
 
 /// One write, so that it does not mix with the program's own lines.

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
-use sasslens::model::{Function, FunctionKind};
+use sasslens::model::{FunctionKind, SassFunction};
 use sasslens::variants::{Assemblers, Change, KernelEdits, KernelResults, Patch, Rebuilder, Variant, survey};
-use sasslens::{Error, Filter, Session};
+use sasslens::{Filter, Session};
 
 use super::output::{self, Output, TextOrJson};
 use super::patch_file;
 use super::selection::{INPUT_HELP, Selection};
+use crate::error::Error;
 use crate::render::{self, json};
 
 const EXAMPLES: &str = "\
@@ -102,7 +102,7 @@ fn rebuild(
     let bar = ProgressBar::new(session.functions(filter)?.len() as u64)
         .with_style(style)
         .with_finish(ProgressFinish::AndClear);
-    let each = |function: Function| {
+    let each = |function: SassFunction| {
         let mut edits = None;
         let results = match Rebuilder::new(&function, assemblers) {
             Ok(rebuilder) => {

@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{FlockOperation, flock};
 use sasslens::cubin::Cubin;
-use sasslens::error::{Error, Result};
 use sasslens::model::{Caveat, CubinId, KernelKey, KernelRecording, Recording};
 use sasslens::{Filter, Heading, KernelPattern, Options, Session, capture, source};
-use sasslens_capture::frames::{self, Frame};
+use sasslens_capture::frames::{self, CaptureFrame};
 use sasslens_capture::records::{Entry, Source, TritonMetadata};
 
 use super::{narrow, triton};
+use crate::error::{Error, Result};
 
-pub struct Written {
+pub struct WrittenCapture {
     pub path: PathBuf,
     pub kernels: usize,
     pub launches: u64,
@@ -35,13 +35,13 @@ pub(super) struct Completion {
 }
 
 impl Completion {
-    pub fn apply(&self, path: PathBuf) -> Result<Written> {
-        let unwritable = |cause| Error::writing(&path, &cause);
+    pub fn apply(&self, path: PathBuf) -> Result<WrittenCapture> {
+        let unwritable = |cause| Error::writing(&path, cause);
         let mut file = File::options().append(true).open(&path).map_err(unwritable)?;
         // The lock keeps other runs from replacing it. A process that outlives the program still holds it.
         let is_in_use =
             flock(&file, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK);
-        let mut bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, &cause))?;
+        let mut bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;
         let mut recording = capture::read(&bytes).map_err(|fault| Error::in_file(path.display(), fault))?;
         if run_of(&bytes).is_some_and(|run| run != self.run) {
             let problem =
@@ -54,7 +54,7 @@ impl Completion {
         let metadata = triton::metadata(&self.triton_caches, &recording);
         if can_append && !metadata.is_empty() {
             add_triton_metadata(&mut file, &bytes, metadata).map_err(unwritable)?;
-            bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, &cause))?;
+            bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;
         }
 
         let chosen = self.pattern.as_ref().map(|pattern| matching(pattern, &path));
@@ -74,7 +74,7 @@ impl Completion {
 
         recording.caveats.retain(|caveat| !matches!(caveat, Caveat::SamplerBusy | Caveat::Other(_)));
         let kernels = || recording.kernels.values();
-        Ok(Written {
+        Ok(WrittenCapture {
             kernels: kernels().filter(|kernel| kernel.launches > 0).count(),
             launches: kernels().map(|kernel| kernel.launches).sum(),
             samples: kernels().map(KernelRecording::total_samples).sum(),
@@ -95,7 +95,7 @@ fn matching(pattern: &KernelPattern, capture: &Path) -> BTreeSet<KernelKey> {
 
 /// The run that wrote a capture, as its first record tells.
 fn run_of(capture: &[u8]) -> Option<u64> {
-    let records = Frame::take(&mut capture.get(frames::header().len()..)?)?.unpack().ok()?;
+    let records = CaptureFrame::take(&mut capture.get(frames::header().len()..)?)?.unpack().ok()?;
     match frames::entries(&records).next()? {
         Ok(Entry::Process(process)) => process.run,
         _ => None,
@@ -119,7 +119,7 @@ fn add_triton_metadata(
     mut metadata: BTreeMap<CubinId, Vec<u8>>,
 ) -> io::Result<()> {
     let (mut rest, mut cubin, mut records) = (&capture[frames::header().len()..], 0, Vec::new());
-    while let Some(frame) = Frame::take(&mut rest) {
+    while let Some(frame) = CaptureFrame::take(&mut rest) {
         for entry in frames::entries(&frame.unpack().map_err(io::Error::other)?) {
             let Entry::Cubin(bytes) = entry? else { continue };
             if let Some(json) = metadata.remove(&CubinId::of(&bytes)) {

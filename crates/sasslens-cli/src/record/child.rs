@@ -11,7 +11,7 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SI
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
-use sasslens::error::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Returns the program's exit code, or 128 plus the signal that ended it.
 pub fn run(command: &mut Command, library: &Path) -> Result<u8> {

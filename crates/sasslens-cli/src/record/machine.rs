@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use sasslens::error::Result;
 use sasslens::model::{Caveat, Device};
+
+use crate::error::Result;
 
 /// Each fault says what to do about it.
 pub struct Machine {

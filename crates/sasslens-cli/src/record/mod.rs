@@ -12,16 +12,16 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rayon::prelude::*;
-use sasslens::KernelPattern;
-use sasslens::error::{Error, Result};
-use sasslens_capture::settings::{DEFAULT_PERIOD, FAILED_FILE, STARTED_FILE, Settings};
-
 use captures::Completion;
-pub use captures::Written;
+pub use captures::WrittenCapture;
 pub use machine::{Gpu, Machine};
 use private_folder::PrivateFolder;
-use settings::Destination;
+use rayon::prelude::*;
+use sasslens::KernelPattern;
+use sasslens_capture::settings::{DEFAULT_PERIOD, FAILED_FILE, STARTED_FILE, Settings};
+use settings::CapturePath;
+
+use crate::error::{Error, Result};
 
 const USUAL_PERIOD: u32 = 1 << DEFAULT_PERIOD;
 /// A few picked launches would otherwise get too few samples.
@@ -29,7 +29,7 @@ const PICKED_PERIOD: u32 = USUAL_PERIOD / 4;
 const SHORTEST_PERIOD: u32 = 32;
 
 #[derive(Default)]
-pub struct Request {
+pub struct RecordRequest {
     pub output: PathBuf,
     /// Clock cycles between two samples of one multiprocessor.
     pub period: Option<u32>,
@@ -41,18 +41,18 @@ pub struct Request {
     pub cupti: Option<PathBuf>,
 }
 
-pub struct Outcome {
+pub struct RecordOutcome {
     /// The program's, or 128 plus the signal that ended it.
     pub exit_code: u8,
     /// One for each process that launched a kernel.
-    pub captures: Vec<Result<Written>>,
+    pub captures: Vec<Result<WrittenCapture>>,
     /// Why there is no capture, unless the injected library has said so itself.
     pub why_none: Option<String>,
 }
 
 /// Fails only if the program could not be started. A program that cannot be recorded still runs.
-pub fn run(request: &Request, command: &mut Command) -> Result<Outcome> {
-    let destination = Destination::check(&request.output)?;
+pub fn run(request: &RecordRequest, command: &mut Command) -> Result<RecordOutcome> {
+    let destination = CapturePath::check(&request.output)?;
     let settings = request.settings(&destination, Path::new(command.get_program()))?;
 
     let folder = PrivateFolder::create(&destination.path, &settings)?;
@@ -76,11 +76,11 @@ pub fn run(request: &Request, command: &mut Command) -> Result<Outcome> {
             .then(|| format!(" ({} is from an earlier run)", request.output.display()));
         format!("nothing was recorded{}: {why}", stale.unwrap_or_default())
     });
-    Ok(Outcome { exit_code, captures, why_none })
+    Ok(RecordOutcome { exit_code, captures, why_none })
 }
 
-impl Request {
-    fn settings(&self, destination: &Destination, program: &Path) -> Result<Settings> {
+impl RecordRequest {
+    fn settings(&self, destination: &CapturePath, program: &Path) -> Result<Settings> {
         let period =
             self.period.unwrap_or(if self.launch_count.is_some() { PICKED_PERIOD } else { USUAL_PERIOD });
         if !period.is_power_of_two() || period < SHORTEST_PERIOD {

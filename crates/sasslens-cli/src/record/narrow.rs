@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 
 use sasslens::model::{CubinId, KernelKey, Recording};
-use sasslens_capture::frames::{self, Frame};
+use sasslens_capture::frames::{self, CaptureFrame};
 use sasslens_capture::records::Entry;
 
 /// Adds the separately compiled functions of the chosen kernels' cubins, which those kernels may have called.
@@ -23,7 +23,7 @@ pub(super) fn copy(capture: &[u8], kept: &BTreeSet<KernelKey>, out: &mut impl Wr
     let (header, mut rest) = capture.split_at(frames::header().len());
     out.write_all(header)?;
     let mut numbers = Renumbering::of(kept);
-    while let Some(frame) = Frame::take(&mut rest) {
+    while let Some(frame) = CaptureFrame::take(&mut rest) {
         let mut entries = Vec::new();
         for entry in frames::entries(&frame.unpack().map_err(io::Error::other)?) {
             entries.extend(numbers.translate(entry?));

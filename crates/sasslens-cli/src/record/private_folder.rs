@@ -13,7 +13,7 @@ use rustix::fs::{StatVfsMountFlags, statvfs};
 use sasslens_capture::settings::{CLAIMS_FOLDER, SETTINGS_FILE, Settings, TRITON_CACHES_FILE};
 use tempfile::TempDir;
 
-use sasslens::error::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Empty where the CUDA driver could not load it.
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/injected.so"));

@@ -5,13 +5,14 @@ use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-use sasslens::error::{Error, Result};
 use sasslens_capture::frames;
 use sasslens_capture::settings::{Settings, modified_ns};
 
+use crate::error::{Error, Result};
+
 /// Settings that say only where CUPTI is.
 pub fn for_cupti(chosen: Option<&Path>, program: Option<&Path>) -> Result<Settings> {
-    let found = |path: &Path| path.canonicalize().map_err(|cause| Error::reading(path, &cause));
+    let found = |path: &Path| path.canonicalize().map_err(|cause| Error::reading(path, cause));
     Ok(Settings {
         cupti: chosen.map(found).transpose()?.map(bytes_of),
         cupti_folders: sasslens::toolkit::cupti_folders(program).into_iter().map(bytes_of).collect(),
@@ -20,17 +21,17 @@ pub fn for_cupti(chosen: Option<&Path>, program: Option<&Path>) -> Result<Settin
 }
 
 /// Where captures go.
-pub(super) struct Destination {
+pub(super) struct CapturePath {
     /// Absolute, since the program may change its folder.
     pub path: PathBuf,
     /// The time in that folder when it was checked.
     pub checked_ns: u64,
 }
 
-impl Destination {
+impl CapturePath {
     /// A capture replaces only a capture, and only one that may be written to.
     pub fn check(output: &Path) -> Result<Self> {
-        let unwritable = |cause| Error::writing(output, &cause);
+        let unwritable = |cause| Error::writing(output, cause);
         let refused = |why| Error::in_file(output.display(), format!("{why}; give -o another file name"));
         let path = std::path::absolute(output).map_err(unwritable)?;
         if let Ok(metadata) = path.metadata() {

@@ -1,12 +1,14 @@
 //! Each call of a function: what it is, what it costs, and why NVIDIA's tools show another figure.
 
+use sasslens::calls::Explained;
+use sasslens::model::{Arch, CallSite, CubinId, Pressure, SassFunction};
+
 use super::headline;
 use super::names::{self, Named};
 use super::page::{Line, Page, style};
-use super::table::{Align::Left, Table};
+use super::table::Align::Left;
+use super::table::Table;
 use super::words::{self, counted};
-use sasslens::calls::Explained;
-use sasslens::model::{Arch, Call, CubinId, Function, Pressure};
 
 const VALUES_NAMED: usize = 4;
 
@@ -54,7 +56,7 @@ pub fn calls(page: &mut Page, sections: Vec<CallsSection>) {
 
 impl CallsSection {
     /// `body` is an empty page.
-    pub fn new(mut body: Page, function: &Function, calls: &[Explained]) -> Self {
+    pub fn new(mut body: Page, function: &SassFunction, calls: &[Explained]) -> Self {
         explain_each(&mut body, function, calls);
         let (label, file) = (function.label.clone(), function.module.origin.clone());
         Self {
@@ -69,7 +71,7 @@ impl CallsSection {
     }
 }
 
-fn explain_each(page: &mut Page, function: &Function, calls: &[Explained]) {
+fn explain_each(page: &mut Page, function: &SassFunction, calls: &[Explained]) {
     let mut table = Table::new(&[("", Left), ("", Left)]);
     for explained in calls {
         let (group, call) = (&explained.group, explained.group.highest(function));
@@ -100,7 +102,7 @@ fn explain_each(page: &mut Page, function: &Function, calls: &[Explained]) {
 }
 
 /// What there is to say about a call, each with its label.
-pub(super) fn facts(function: &Function, explained: &Explained) -> Vec<(&'static str, String)> {
+pub(super) fn facts(function: &SassFunction, explained: &Explained) -> Vec<(&'static str, String)> {
     let (group, call) = (&explained.group, explained.group.highest(function));
     let has_place = function.frames.innermost_at(call.index).is_some()
         || function.routine_of(call.index) > 0
@@ -119,7 +121,7 @@ pub(super) fn facts(function: &Function, explained: &Explained) -> Vec<(&'static
 }
 
 /// Such as `28 held across + 16 in the callee; nvdisasm shows 45`.
-pub(super) fn arithmetic(function: &Function, call: &Call) -> Option<String> {
+pub(super) fn arithmetic(function: &SassFunction, call: &CallSite) -> Option<String> {
     let pressure = call.pressure?;
     let estimate = if pressure.estimated { " (estimate)" } else { "" };
     let shown = function
@@ -133,7 +135,7 @@ pub(super) fn arithmetic(function: &Function, call: &Call) -> Option<String> {
     ))
 }
 
-fn callees(call: &Call) -> Option<String> {
+fn callees(call: &CallSite) -> Option<String> {
     let describe = |callee: &sasslens::model::Callee| {
         callee.name.short.clone()
             + &callee.registers.map_or(String::new(), |count| format!(", compiled for {count} registers"))
@@ -155,7 +157,7 @@ fn live(pressure: &Pressure) -> String {
     )
 }
 
-fn held(function: &Function, explained: &Explained) -> Option<String> {
+fn held(function: &SassFunction, explained: &Explained) -> Option<String> {
     let (named, rest) = explained.held.split_at(explained.held.len().min(VALUES_NAMED));
     let mut parts: Vec<String> =
         named.iter().map(|value| format!("{} {}", value.count, value.words(function).briefly())).collect();
@@ -165,7 +167,7 @@ fn held(function: &Function, explained: &Explained) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
-fn difference(function: &Function, call: &Call, pressure: &Pressure) -> Option<String> {
+fn difference(function: &SassFunction, call: &CallSite, pressure: &Pressure) -> Option<String> {
     let shown = *function.nvdisasm_counts.get(call.index)?;
     let why = match shown.cmp(&pressure.peak) {
         std::cmp::Ordering::Greater => "it counts every caller-saved register at a call, used or not",
@@ -179,7 +181,7 @@ fn difference(function: &Function, call: &Call, pressure: &Pressure) -> Option<S
     Some(format!("shows {shown}: {why}"))
 }
 
-fn peak(function: &Function, explained: &Explained) -> Option<String> {
+fn peak(function: &SassFunction, explained: &Explained) -> Option<String> {
     let (peak, outside) = (function.peak()?, explained.peak_outside?);
     Some(match explained.sets_peak {
         true if outside < peak => format!("{peak} is reached in this call; outside it the peak is {outside}"),

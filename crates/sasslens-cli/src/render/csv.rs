@@ -2,16 +2,18 @@
 
 use std::io::{self, Write};
 
-use super::page::printable;
-use super::words;
 use sasslens::inlining::Node;
 use sasslens::model::Figures;
-use sasslens::summary::Summary;
+use sasslens::summary::Function;
+
+use super::page::printable;
+use super::words;
 
 type Cells = Vec<(String, String)>;
 
-pub fn summary(out: &mut dyn Write, rows: &[Summary]) -> io::Result<()> {
-    write(out, rows.iter().map(summary_cells))
+/// One row of `summary`. The first has the titles before it.
+pub fn summary_row(out: &mut dyn Write, row: &Function, is_first: bool) -> io::Result<()> {
+    write(out, [summary_cells(row)], is_first)
 }
 
 /// One row for each node. Its `path` leads from its root to it.
@@ -36,22 +38,22 @@ pub fn inlines(out: &mut dyn Write, roots: &[Node]) -> io::Result<()> {
             rows.push(cells);
         });
     }
-    write(out, rows.into_iter())
+    write(out, rows, true)
 }
 
-fn summary_cells(row: &Summary) -> Cells {
+fn summary_cells(row: &Function) -> Cells {
     let (occupancy, recorded, time) = (row.occupancy, row.recorded.as_ref(), row.time());
     named([
         ("name", text(&row.name)),
-        ("kind", keyword(row.kind)),
-        ("arch", row.arch.to_string()),
+        ("kind", keyword(row.kind())),
+        ("arch", row.arch.clone()),
         ("registers", number(row.registers)),
         ("peak_live", number(row.peak_live)),
         ("stack_bytes", number(row.stack_bytes)),
         ("spill_store_bytes", number(row.spill_store_bytes)),
         ("spill_load_bytes", number(row.spill_load_bytes)),
         ("shared_bytes", row.shared_bytes.to_string()),
-        ("instructions", row.instruction_count.to_string()),
+        ("instructions", row.instructions.to_string()),
         ("calls", row.calls.len().to_string()),
         ("spikes", number(row.decoded.then(|| row.spikes()))),
         ("occupancy_percent", number(occupancy.map(|occupancy| occupancy.percent))),
@@ -87,11 +89,11 @@ fn figure_cells(prefix: &str, figures: &Figures) -> impl Iterator<Item = (String
     cells.into_iter().map(move |(title, cell)| (format!("{prefix}_{title}"), cell))
 }
 
-fn write(out: &mut dyn Write, rows: impl Iterator<Item = Cells>) -> io::Result<()> {
+fn write(out: &mut dyn Write, rows: impl IntoIterator<Item = Cells>, has_titles: bool) -> io::Result<()> {
     // The csv crate hides the kind of a writer's error, and a closed pipe must stay one.
     let mut writer = csv::Writer::from_writer(Vec::new());
-    for (position, row) in rows.enumerate() {
-        if position == 0 {
+    for (position, row) in rows.into_iter().enumerate() {
+        if position == 0 && has_titles {
             writer.write_record(row.iter().map(|(title, _)| title))?;
         }
         writer.write_record(row.iter().map(|(_, cell)| cell))?;

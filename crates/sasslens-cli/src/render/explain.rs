@@ -2,15 +2,17 @@
 
 use std::cmp::Reverse;
 
-use super::headline;
-use super::page::{Line, Page, style};
-use super::table::{Align::*, Table};
-use super::words::{self, counted};
 use sasslens::explain::{
     Explanation, Relation, Share, SpilledValue, StackContent, StackContentKind, Value, ValueKind, Why,
     roll_up,
 };
-use sasslens::model::Function;
+use sasslens::model::SassFunction;
+
+use super::headline;
+use super::page::{Line, Page, style};
+use super::table::Align::*;
+use super::table::Table;
+use super::words::{self, counted};
 
 /// How many groups, and how many spilled values, the first screen lists.
 const FIRST_SCREEN: usize = 8;
@@ -20,7 +22,13 @@ const MOST_EDITS: usize = 3;
 const NAMES_IN_AN_EDIT: usize = 3;
 
 /// `is_whole` lists every group.
-pub fn explain(page: &mut Page, function: &Function, name: &str, explained: &Explanation, is_whole: bool) {
+pub fn explain(
+    page: &mut Page,
+    function: &SassFunction,
+    name: &str,
+    explained: &Explanation,
+    is_whole: bool,
+) {
     headline::brief(page, function, name);
     let Some(live) = function.count_at(explained.index) else { return };
     let most = if is_whole { usize::MAX } else { FIRST_SCREEN };
@@ -38,7 +46,7 @@ pub fn explain(page: &mut Page, function: &Function, name: &str, explained: &Exp
     allocation(page, function, &explained.allocation);
 }
 
-fn title(page: &mut Page, function: &Function, index: usize, live: u16) {
+fn title(page: &mut Page, function: &SassFunction, index: usize, live: u16) {
     const LEAD: &str = "inlined at ";
     let at_peak = if Some(live) == function.peak() { ", the peak," } else { "" };
     let mut lead = Line::styled(format_args!("{live} live{at_peak} at "), style::STRONG);
@@ -65,7 +73,7 @@ fn amount(count: u32, unit: &str) -> Line {
     Line::plain(format_args!("  {count:>3} {unit:10}"))
 }
 
-fn values(page: &mut Page, function: &Function, values: &[Value], most: usize) {
+fn values(page: &mut Page, function: &SassFunction, values: &[Value], most: usize) {
     let (shown, rest) = first_screen(values, most);
     let mut table = Table::new(&[("", Right), ("", Left)]);
     for value in shown {
@@ -88,7 +96,7 @@ fn values(page: &mut Page, function: &Function, values: &[Value], most: usize) {
     table.write(page);
 }
 
-fn details(function: &Function, value: &Value) -> Vec<String> {
+fn details(function: &SassFunction, value: &Value) -> Vec<String> {
     /// More runs of registers than this are no help to a reader.
     const MOST_RUNS: usize = 6;
     let mut details = Vec::new();
@@ -178,7 +186,7 @@ fn edit(why: Why, largest: &Value) -> &'static str {
     }
 }
 
-fn spills(page: &mut Page, function: &Function, spills: &[SpilledValue], most: usize) {
+fn spills(page: &mut Page, function: &SassFunction, spills: &[SpilledValue], most: usize) {
     if spills.is_empty() {
         return;
     }
@@ -208,7 +216,7 @@ fn spills(page: &mut Page, function: &Function, spills: &[SpilledValue], most: u
     table.write(page);
 }
 
-fn stack(page: &mut Page, function: &Function, contents: &[StackContent], most: usize) {
+fn stack(page: &mut Page, function: &SassFunction, contents: &[StackContent], most: usize) {
     if contents.is_empty() {
         return;
     }
@@ -242,7 +250,7 @@ fn stack(page: &mut Page, function: &Function, contents: &[StackContent], most: 
     }
 }
 
-fn allocation(page: &mut Page, function: &Function, shares: &[Share]) {
+fn allocation(page: &mut Page, function: &SassFunction, shares: &[Share]) {
     let Some(registers) = function.resources.registers else { return };
     let allocated: u16 = shares.iter().map(|share| share.registers).sum();
     let cap = function.resources.register_cap.filter(|&cap| cap <= registers);

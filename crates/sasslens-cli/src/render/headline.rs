@@ -1,17 +1,18 @@
 //! The lines that open every answer about one function.
 
+use sasslens::model::{LocalAccessKind, Occupancy, Samples, SassFunction, Stack};
+
 use super::page::{Line, Page, style};
 use super::words::{self, counted};
-use sasslens::model::{Function, LocalAccessKind, Occupancy, Samples, Stack};
 
 /// The name and the main figures.
-pub(super) fn brief(page: &mut Page, function: &Function, name: &str) {
+pub(super) fn brief(page: &mut Page, function: &SassFunction, name: &str) {
     page.gap();
     page.line(Line::styled(name, style::STRONG).followed_by(figures(function)));
 }
 
 /// What follows the name.
-pub(super) fn figures(function: &Function) -> Line {
+pub(super) fn figures(function: &SassFunction) -> Line {
     let registers =
         function.resources.registers.map_or("unknown registers".into(), |count| counted(count, "register"));
     let mut facts =
@@ -31,15 +32,16 @@ pub(super) fn figures(function: &Function) -> Line {
         Stack::Unbounded => Some(Line::styled("unbounded stack", style::NOTABLE)),
     });
     facts.extend(function.occupancy.map(|Occupancy { percent, next_step, .. }| {
-        let step = next_step
-            .map_or(String::new(), |step| format!(" ({} would give {:.0}%)", step.registers, step.percent));
+        let step = next_step.map_or(String::new(), |step| {
+            format!(" (next step: {:.0}% at {})", step.percent, step.registers)
+        });
         Line::plain(format_args!("{percent:.0}% occupancy{step}"))
     }));
     Line::styled(format_args!("  {}  ", function.arch()), style::FAINT).followed_by(Line::joined(facts, ", "))
 }
 
 /// Also what the figures rest on, and what was measured.
-pub(super) fn full(page: &mut Page, function: &Function, name: &str) {
+pub(super) fn full(page: &mut Page, function: &SassFunction, name: &str) {
     brief(page, function, name);
     if let Some(occupancy) = function.occupancy {
         let (threads, source) = (occupancy.block_threads, words::block_source(occupancy.block_source));
@@ -60,7 +62,7 @@ pub(super) fn full(page: &mut Page, function: &Function, name: &str) {
     function.samples.as_ref().inspect(|samples| measured(page, function, samples));
 }
 
-fn spills(function: &Function) -> Line {
+fn spills(function: &SassFunction) -> Line {
     let (Some(local), Some(shared)) = (
         function.local_accesses_of(LocalAccessKind::Spill),
         function.local_accesses_of(LocalAccessKind::SharedSpill),
@@ -78,7 +80,7 @@ fn spills(function: &Function) -> Line {
         .unwrap_or(Line::plain("no spills"))
 }
 
-fn measured(page: &mut Page, function: &Function, samples: &Samples) {
+fn measured(page: &mut Page, function: &SassFunction, samples: &Samples) {
     let launches = samples.recorded.launches;
     let mean = samples
         .recorded

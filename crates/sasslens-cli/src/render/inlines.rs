@@ -1,11 +1,13 @@
 //! The tree of inlined and called functions.
 
-use super::names::{self, Named};
-use super::page::{Line, Page, style};
-use super::table::{Align::*, Table, cell, count};
-use super::words::{self, percent};
 use sasslens::demangle::shorten_apart;
 use sasslens::inlining::{Node, NodeKind};
+
+use super::names::{self, Named};
+use super::page::{Line, Page, style};
+use super::table::Align::*;
+use super::table::{Table, cell, count};
+use super::words::{self, percent};
 
 /// `samples` is the whole that shares are taken of.
 pub fn inlines(page: &mut Page, roots: &[Node], samples: u64, is_top_down: bool) {
@@ -31,7 +33,7 @@ pub fn inlines(page: &mut Page, roots: &[Node], samples: u64, is_top_down: bool)
         ),
     ];
     let table = Table::titled(&columns).sparing(&["self", "copies", "top stall"]);
-    let mut writer = Writer { table, samples, is_top_down };
+    let mut writer = TreeWriter { table, samples, is_top_down };
     let is_kernel = |node: &&Node| node.kind == NodeKind::Root;
     let mut kernels = titles(&roots.iter().filter(is_kernel).collect::<Vec<_>>()).into_iter();
     let has_one_arch = roots.iter().all(|root| root.arch == roots[0].arch);
@@ -63,13 +65,13 @@ fn titles(kernels: &[&Node]) -> Vec<String> {
     }
 }
 
-struct Writer {
+struct TreeWriter {
     table: Table,
     samples: u64,
     is_top_down: bool,
 }
 
-impl Writer {
+impl TreeWriter {
     /// `branch` stands before the node, and `trunk` before everything below it.
     fn node(&mut self, node: &Node, name: &str, branch: &str, trunk: &str) {
         let weight = match node.kind {

@@ -1,16 +1,17 @@
 //! The words of the notes under a source line, which the listing and the page share.
 
-use super::calls;
-use super::words::{self, counted, percent};
 use sasslens::frame_tree::{Awaited, WaitEnd, WaitNote};
 use sasslens::listing::CallGroup;
-use sasslens::model::Function;
+use sasslens::model::SassFunction;
+
+use super::calls;
+use super::words::{self, counted, percent};
 
 /// How many of the calls, and how many of the waits, of one line get a note.
 pub const SHOWN: usize = 3;
 
 /// The groups that get a note, the highest first, and how many calls are left.
-pub fn highest_calls<'a>(function: &Function, groups: &'a [CallGroup]) -> (Vec<&'a CallGroup>, usize) {
+pub fn highest_calls<'a>(function: &SassFunction, groups: &'a [CallGroup]) -> (Vec<&'a CallGroup>, usize) {
     let mut groups = Vec::from_iter(groups);
     groups.sort_by_key(|group| {
         std::cmp::Reverse(group.highest(function).pressure.map(|pressure| pressure.peak))
@@ -20,7 +21,7 @@ pub fn highest_calls<'a>(function: &Function, groups: &'a [CallGroup]) -> (Vec<&
 }
 
 /// Such as `3 calls: double division, slow path, in centroid (geom.cuh:29)`.
-pub fn call(function: &Function, group: &CallGroup) -> String {
+pub fn call(function: &SassFunction, group: &CallGroup) -> String {
     let call = group.highest(function);
     let calls = if group.members.len() > 1 { counted(group.members.len(), "call") } else { "call".into() };
     let inlined = function.frames.stack(call.index).next().filter(|frame| frame.caller.is_some());
@@ -29,7 +30,7 @@ pub fn call(function: &Function, group: &CallGroup) -> String {
 }
 
 /// Such as `28 held across + 18 in the callee; nvdisasm shows 46; never sampled`.
-pub fn call_facts(function: &Function, group: &CallGroup) -> Option<String> {
+pub fn call_facts(function: &SassFunction, group: &CallGroup) -> Option<String> {
     let arithmetic = calls::arithmetic(function, group.highest(function));
     let facts: Vec<String> =
         arithmetic.into_iter().chain(words::activity(function, group.instructions(function))).collect();
@@ -37,7 +38,7 @@ pub fn call_facts(function: &Function, group: &CallGroup) -> Option<String> {
 }
 
 /// Such as `38% of samples wait here for a load in load_node (geom.cuh:5)`.
-pub fn wait(function: &Function, note: &WaitNote) -> String {
+pub fn wait(function: &SassFunction, note: &WaitNote) -> String {
     let share = percent(note.samples, function.samples.as_ref().map_or(0, |samples| samples.count()));
     let what = awaited(note.awaited);
     let place = match note.other_frame(function) {

@@ -1,23 +1,24 @@
 //! The annotated listing.
 
 use anstyle::Style;
+use sasslens::disassembly::Disassembly;
+use sasslens::listing::{Body, BodyKind, Listing, Row};
+use sasslens::model::{Figures, LocalAccessKind, LocalAccesses, SassFunction, Stalls};
+use sasslens::source::{Highlight, Source};
 use unicode_width::UnicodeWidthStr;
 
 use super::page::{Line, Page, style};
-use super::table::{Align::*, Table, cell, count};
+use super::table::Align::*;
+use super::table::{Table, cell, count};
 use super::words::{self, counted, percent};
 use super::{headline, line_notes};
-use sasslens::disassembly::Disassembly;
-use sasslens::listing::{Body, BodyKind, Listing, Row};
-use sasslens::model::{Figures, Function, LocalAccessKind, LocalAccesses, Stalls};
-use sasslens::source::{Highlight, Source};
 
 const BAR_TITLE: &str = " ";
 const BAR_CELLS: u32 = 8;
 const TAB_STOP: usize = 4;
 
 pub struct ListingView<'a> {
-    pub function: &'a Function,
+    pub function: &'a SassFunction,
     pub name: &'a str,
     pub listing: &'a Listing,
     /// Interleaves instructions.
@@ -36,7 +37,7 @@ pub fn listing(page: &mut Page, view: &ListingView) {
         ("", Right),
         ("", Left),
     ];
-    let mut writer = Writer { view, table: Table::new(&columns).sparing(&[BAR_TITLE, "at peak"]) };
+    let mut writer = ListingWriter { view, table: Table::new(&columns).sparing(&[BAR_TITLE, "at peak"]) };
     let (shown, hidden): (Vec<&Body>, _) = listing.bodies.iter().partition(|body| body.is_shown);
     shown.iter().for_each(|body| writer.body(body));
     let launcher = hidden.iter().filter(|body| body.kind == BodyKind::Launcher);
@@ -75,12 +76,12 @@ pub fn listing(page: &mut Page, view: &ListingView) {
     }
 }
 
-struct Writer<'a> {
+struct ListingWriter<'a> {
     view: &'a ListingView<'a>,
     table: Table,
 }
 
-impl Writer<'_> {
+impl ListingWriter<'_> {
     fn body(&mut self, body: &Body) {
         self.table.across(Line::default());
         self.table.titles(title(body));

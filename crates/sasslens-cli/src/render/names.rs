@@ -1,11 +1,10 @@
 //! Short names for a list of functions, in which no two look alike.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-
+use sasslens::Heading;
 use sasslens::demangle::shorten_apart;
-use sasslens::model::{Arch, Function, TritonMetadata};
-use sasslens::program::Candidate;
-use sasslens::summary::Summary;
+use sasslens::model::{Arch, SassFunction, TritonMetadata};
+use sasslens::summary::Function;
 
 const CUBIN_DIGITS: usize = 6;
 
@@ -53,8 +52,8 @@ pub fn apart<'a>(functions: impl IntoIterator<Item = impl Into<Named<'a>>>) -> V
     names
 }
 
-impl<'a> From<&'a Function> for Named<'a> {
-    fn from(function: &'a Function) -> Self {
+impl<'a> From<&'a SassFunction> for Named<'a> {
+    fn from(function: &'a SassFunction) -> Self {
         let module = &function.module;
         Self {
             label: &function.label,
@@ -66,11 +65,11 @@ impl<'a> From<&'a Function> for Named<'a> {
     }
 }
 
-impl<'a> From<&'a Summary> for Named<'a> {
-    fn from(row: &'a Summary) -> Self {
+impl<'a> From<&'a Function> for Named<'a> {
+    fn from(row: &'a Function) -> Self {
         Self {
             label: &row.name,
-            arch: row.arch,
+            arch: row.architecture,
             file: &row.file,
             cubin: row.cubin.clone(),
             triton: row.triton,
@@ -78,9 +77,9 @@ impl<'a> From<&'a Summary> for Named<'a> {
     }
 }
 
-impl<'a> From<&'a Candidate> for Named<'a> {
-    fn from(candidate: &'a Candidate) -> Self {
-        let Candidate { label, arch, origin, cubin_id, triton, .. } = candidate;
-        Self { label, arch: *arch, file: origin, cubin: cubin_id.to_string(), triton: *triton }
+impl<'a> From<&'a Heading> for Named<'a> {
+    fn from(heading: &'a Heading) -> Self {
+        let Heading { id, label, arch, origin, triton, .. } = heading;
+        Self { label, arch: *arch, file: origin, cubin: id.cubin.to_string(), triton: *triton }
     }
 }

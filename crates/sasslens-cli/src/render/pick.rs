@@ -1,10 +1,12 @@
 //! The numbered list that stands in for an answer about too many kernels.
 
-use super::page::{Line, Page, style};
-use super::table::{Align::*, Table, known};
-use sasslens::program::Candidate;
+use sasslens::Heading;
 
-pub fn pick_list(page: &mut Page, candidates: &[Candidate], names: &[String]) {
+use super::page::{Line, Page, style};
+use super::table::Align::*;
+use super::table::{Table, known};
+
+pub fn pick_list(page: &mut Page, candidates: &[Heading], names: &[String]) {
     page.line(Line::plain(format_args!(
         "{} kernels. Choose with -k REGEX or --pick N, or take --all.",
         candidates.len()

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use flate2::write::GzEncoder;
 use prost::Message;
 use rustc_hash::FxHashMap;
+use sasslens::inlining::{Metric, Node};
 
 use super::page::printable;
-use sasslens::inlining::{Metric, Node};
 
 /// One line for each stack, with the stack's own part of `metric`.
 pub fn folded(out: &mut dyn Write, roots: &[Node], metric: Metric) -> io::Result<()> {
@@ -36,7 +36,7 @@ pub fn pprof(out: &mut dyn Write, roots: &[Node], metric: Metric) -> io::Result<
     types.extend(
         roots.iter().any(|root| root.total.samples().is_some()).then_some((Metric::Samples, "samples")),
     );
-    let mut builder = Builder::default();
+    let mut builder = ProfileBuilder::default();
     builder.string("");
     for &(each, name) in &types {
         let sample_type = ValueType { name: builder.string(name), unit: builder.string("count") };
@@ -65,14 +65,14 @@ pub fn pprof(out: &mut dyn Write, roots: &[Node], metric: Metric) -> io::Result<
 }
 
 #[derive(Default)]
-struct Builder {
+struct ProfileBuilder {
     profile: Profile,
     strings: FxHashMap<String, i64>,
     functions: FxHashMap<(i64, i64), u64>,
     locations: FxHashMap<(u64, i64), u64>,
 }
 
-impl Builder {
+impl ProfileBuilder {
     fn string(&mut self, text: &str) -> i64 {
         *self.strings.entry(text.to_owned()).or_insert_with(|| {
             self.profile.strings.push(text.to_owned());
@@ -86,12 +86,15 @@ impl Builder {
         let (name, file) = (self.string(node.title()), self.string(at.map_or("", |at| &at.file.path)));
         let Profile { functions, locations, .. } = &mut self.profile;
         let function = *self.functions.entry((name, file)).or_insert_with(|| {
-            functions.push(Function { id: functions.len() as u64 + 1, name, file });
+            functions.push(PprofFunction { id: functions.len() as u64 + 1, name, file });
             functions.len() as u64
         });
         let line = at.map_or(0, |at| at.line.into());
         *self.locations.entry((function, line)).or_insert_with(|| {
-            locations.push(Location { id: locations.len() as u64 + 1, lines: vec![Line { function, line }] });
+            locations.push(PprofLocation {
+                id: locations.len() as u64 + 1,
+                lines: vec![PprofLine { function, line }],
+            });
             locations.len() as u64
         })
     }
@@ -104,9 +107,9 @@ struct Profile {
     #[prost(message, repeated, tag = "2")]
     samples: Vec<Sample>,
     #[prost(message, repeated, tag = "4")]
-    locations: Vec<Location>,
+    locations: Vec<PprofLocation>,
     #[prost(message, repeated, tag = "5")]
-    functions: Vec<Function>,
+    functions: Vec<PprofFunction>,
     /// Other fields hold indexes into this. The first is empty.
     #[prost(string, repeated, tag = "6")]
     strings: Vec<String>,
@@ -132,15 +135,15 @@ struct Sample {
 }
 
 #[derive(Message)]
-struct Location {
+struct PprofLocation {
     #[prost(uint64, tag = "1")]
     id: u64,
     #[prost(message, repeated, tag = "4")]
-    lines: Vec<Line>,
+    lines: Vec<PprofLine>,
 }
 
 #[derive(Message)]
-struct Line {
+struct PprofLine {
     #[prost(uint64, tag = "1")]
     function: u64,
     #[prost(int64, tag = "2")]
@@ -148,7 +151,7 @@ struct Line {
 }
 
 #[derive(Message)]
-struct Function {
+struct PprofFunction {
     #[prost(uint64, tag = "1")]
     id: u64,
     #[prost(int64, tag = "2")]

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::page::{Line, Page, style};
-use super::table::{Align::*, Table, cell, count, known};
-use super::words::{self, percent};
-use sasslens::model::{BlockSource, FunctionKind, Limiter, LocalAccessKind};
-use sasslens::summary::Summary;
+use sasslens::model::{BlockSource, Limiter, LocalAccessKind};
+use sasslens::summary::{Function, Totals};
 
-/// The first of `all` are shown, as many as there are `names`. `lost` samples are in none of them.
-pub fn summary(page: &mut Page, all: &[Summary], names: &[String], lost: u64) {
-    let rows = &all[..names.len()];
-    let samples: u64 = all.iter().filter_map(Summary::own_samples).fold(lost, u64::saturating_add);
+use super::page::{Line, Page, style};
+use super::table::Align::*;
+use super::table::{Table, cell, count, known};
+use super::words::{self, percent};
+
+/// `totals` may count more than the rows that are shown. `lost` samples are in none of them.
+pub fn summary(page: &mut Page, rows: &[Function], names: &[String], totals: Totals, lost: u64) {
+    let samples = totals.samples.saturating_add(lost);
     let columns = [
         ("arch", Left),
         ("regs", Right),
@@ -30,7 +31,7 @@ pub fn summary(page: &mut Page, all: &[Summary], names: &[String], lost: u64) {
     for (row, name) in rows.iter().zip(names) {
         let recorded = row.recorded.as_ref();
         table.row([
-            Line::styled(row.arch, style::FAINT),
+            Line::styled(&row.arch, style::FAINT),
             known(row.registers.map(|count| format!("{count}{}", if row.linked { "" } else { "+" }))),
             known(
                 row.peak_live
@@ -48,8 +49,7 @@ pub fn summary(page: &mut Page, all: &[Summary], names: &[String], lost: u64) {
             cell(row.samples().map(|own| percent(own, samples))),
             cell(recorded.and_then(|recorded| recorded.weighted_live).map(f64::round)),
             cell(recorded.map(|recorded| words::top_stalls(&recorded.stalls, 1, words::stall))),
-            Line::plain(name)
-                .with(if row.kind == FunctionKind::Function { " (function)" } else { "" }, style::FAINT),
+            Line::plain(name).with(if row.is_kernel { "" } else { " (function)" }, style::FAINT),
         ]);
     }
     if lost > 0 {
@@ -59,10 +59,13 @@ pub fn summary(page: &mut Page, all: &[Summary], names: &[String], lost: u64) {
     }
     table.write(page);
     page.gap();
-    notes(all, rows).into_iter().for_each(|note| page.line(Line::styled(note, style::FAINT)));
+    page.line(Line::styled(self::totals(totals, rows.len()), style::FAINT));
+    for note in legend(rows) {
+        page.line(Line::styled(note, style::FAINT));
+    }
 }
 
-fn spills(row: &Summary) -> Line {
+fn spills(row: &Function) -> Line {
     let shared = row
         .traffic
         .get(&LocalAccessKind::SharedSpill)
@@ -76,7 +79,7 @@ fn spills(row: &Summary) -> Line {
     }
 }
 
-fn occupancy(row: &Summary) -> Line {
+fn occupancy(row: &Function) -> Line {
     let Some(occupancy) = row.occupancy else { return Line::default() };
     let assumed = if occupancy.block_source == BlockSource::Assumed { "*" } else { " " };
     let limit = match (occupancy.next_step, occupancy.limiter) {
@@ -88,17 +91,18 @@ fn occupancy(row: &Summary) -> Line {
     Line::plain(format_args!("{:>3.0}%{assumed}", occupancy.percent)).with(limit, style::FAINT)
 }
 
-pub(super) fn notes(all: &[Summary], rows: &[Summary]) -> Vec<String> {
-    let shown = if rows.len() < all.len() { format!(", {} shown", rows.len()) } else { String::new() };
-    let spilling = all.iter().filter(|row| row.traffic.keys().any(|class| class.is_spill())).count();
-    let spiking = all.iter().filter(|row| row.spikes() > 0).count();
-    let unknown = all.iter().filter(|row| !row.decoded || row.spill_store_bytes.is_none()).count();
-    let unknown = if unknown > 0 { format!(", {unknown} not fully known") } else { String::new() };
-    let mut notes = vec![format!(
-        "{}{shown}: {spilling} with spills, {spiking} with call spikes{unknown}",
-        words::kernels_and_functions(all.iter().map(|row| row.kind))
-    )];
+/// Such as `12 kernels, 5 shown: 1 with spills, 3 with call spikes`.
+pub(super) fn totals(totals: Totals, shown: usize) -> String {
+    let Totals { kernels, functions, spilling, spiking, incomplete, .. } = totals;
+    let shown = if shown < totals.rows() { format!(", {shown} shown") } else { String::new() };
+    let unknown = if incomplete > 0 { format!(", {incomplete} not fully known") } else { String::new() };
+    let count = words::kernels_and_functions(kernels, functions);
+    format!("{count}{shown}: {spilling} with spills, {spiking} with call spikes{unknown}")
+}
 
+/// What the marks in these rows mean.
+pub(super) fn legend(rows: &[Function]) -> Vec<String> {
+    let mut notes = Vec::new();
     let occupancies = || rows.iter().filter_map(|row| row.occupancy);
     let assumed: BTreeSet<u32> = occupancies()
         .filter(|each| each.block_source == BlockSource::Assumed)
@@ -111,9 +115,12 @@ pub(super) fn notes(all: &[Summary], rows: &[Summary]) -> Vec<String> {
     );
     let step = occupancies().find_map(|each| each.next_step);
     notes.extend(step.map(|step| {
-        format!("{:.0}% at {}: the occupancy that {1} registers would give", step.percent, step.registers)
+        format!(
+            "{:.0}% at {}: the next step of occupancy, which is often slower; `sasslens tune` times it",
+            step.percent, step.registers
+        )
     }));
-    let any = |test: fn(&Summary) -> bool, note: &str| rows.iter().any(test).then(|| note.to_owned());
+    let any = |test: fn(&Function) -> bool, note: &str| rows.iter().any(test).then(|| note.to_owned());
     notes.extend(any(
         |row| row.peak_estimated == Some(true),
         "~ an estimate, since a callee's code is not in the cubin",

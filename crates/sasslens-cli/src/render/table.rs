@@ -15,10 +15,10 @@ const GAP: usize = 2;
 pub struct Table {
     columns: Vec<(&'static str, Align)>,
     spare: &'static [&'static str],
-    rows: Vec<Row>,
+    rows: Vec<TableRow>,
 }
 
-enum Row {
+enum TableRow {
     Cells(Vec<Line>),
     /// The titles, with this in place of the last.
     Titles(Line),
@@ -44,7 +44,7 @@ impl Table {
     }
 
     pub fn titles(&mut self, last: Line) {
-        self.rows.push(Row::Titles(last));
+        self.rows.push(TableRow::Titles(last));
     }
 
     /// Too few cells fill the columns from the left, except that the last cell goes into the last column.
@@ -53,17 +53,19 @@ impl Table {
         let last = cells.pop().unwrap_or_default();
         cells.resize(self.columns.len() - 1, Line::default());
         cells.push(last);
-        self.rows.push(Row::Cells(cells));
+        self.rows.push(TableRow::Cells(cells));
     }
 
     pub fn across(&mut self, line: Line) {
-        self.rows.push(Row::Across(line));
+        self.rows.push(TableRow::Across(line));
     }
 
     /// `None` for a column that is empty.
     fn widths(&self) -> Vec<Option<usize>> {
         let cells = || {
-            self.rows.iter().filter_map(|row| if let Row::Cells(cells) = row { Some(cells) } else { None })
+            self.rows
+                .iter()
+                .filter_map(|row| if let TableRow::Cells(cells) = row { Some(cells) } else { None })
         };
         let widest =
             |column: usize| cells().map(|cells| cells[column].width()).max().filter(|&width| width > 0);
@@ -96,13 +98,13 @@ impl Table {
         };
         for row in self.rows {
             let mut cells = match row {
-                Row::Cells(cells) => cells,
-                Row::Titles(last) => titles().chain([last]).collect(),
-                Row::Across(line) if line.is_empty() => {
+                TableRow::Cells(cells) => cells,
+                TableRow::Titles(last) => titles().chain([last]).collect(),
+                TableRow::Across(line) if line.is_empty() => {
                     page.gap();
                     continue;
                 }
-                Row::Across(line) => vec![line],
+                TableRow::Across(line) => vec![line],
             };
             let (last, mut margin) = (cells.pop().unwrap_or_default(), Line::default());
             for ((cell, (_, align)), width) in cells.into_iter().zip(&self.columns).zip(&widths) {

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::page::{Line, Page, style};
-use super::table::{Align::*, Table, cell};
-use super::words::duration;
 use sasslens::Recorded;
 use sasslens::model::{ClockControl, Device};
-use sasslens::summary::{Summary, Timing};
+use sasslens::summary::{Function, Timing};
+
+use super::page::{Line, Page, style};
+use super::table::Align::*;
+use super::table::{Table, cell};
+use super::words::duration;
 
 const SPARE: &[&str] = &["deviation", "median", "min", "max"];
 
-pub fn timings(page: &mut Page, rows: &[Summary], names: &[String], recordings: &[Recorded]) {
+pub fn timings(page: &mut Page, rows: &[Function], names: &[String], recordings: &[Recorded]) {
     let mut table = Table::titled(&columns("kernel")).sparing(SPARE);
     let mut overheads = Table::titled(&[
         ("in the call", Right),
@@ -58,7 +60,7 @@ pub fn timings(page: &mut Page, rows: &[Summary], names: &[String], recordings: 
 }
 
 /// Each kernel's time in each process.
-pub fn ranks(page: &mut Page, rows: &[Summary], names: &[String]) {
+pub fn ranks(page: &mut Page, rows: &[Function], names: &[String]) {
     let mut table = Table::new(&columns(""));
     for (recorded, name) in
         rows.iter().zip(names).filter_map(|(row, name)| Some((row.recorded.as_ref()?, name)))

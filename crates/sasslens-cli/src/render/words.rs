@@ -11,10 +11,8 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
 }
 
 /// Such as `3 kernels and 1 function`.
-pub fn kernels_and_functions(kinds: impl IntoIterator<Item = FunctionKind>) -> String {
-    let (kernels, functions): (Vec<_>, Vec<_>) =
-        kinds.into_iter().partition(|&kind| kind == FunctionKind::Kernel);
-    match (kernels.len(), functions.len()) {
+pub fn kernels_and_functions(kernels: usize, functions: usize) -> String {
+    match (kernels, functions) {
         (kernels, 0) => counted(kernels, "kernel"),
         (0, functions) => counted(functions, "function"),
         (kernels, functions) => {
@@ -102,13 +100,13 @@ pub fn block_source(source: BlockSource) -> &'static str {
 }
 
 /// Such as `volume (geom.cuh:19)`.
-pub fn frame(frame: &Frame) -> String {
+pub fn frame(frame: &InlineFrame) -> String {
     format!("{} ({})", frame.function.short, frame.at)
 }
 
 /// An instruction's whole stack: `geom.cuh:19 in volume, inlined at mesh.cu:18`. Its offset if it has none.
-pub fn place(function: &Function, index: usize) -> String {
-    let stack: Vec<&Frame> = function.frames.stack(index).collect();
+pub fn place(function: &SassFunction, index: usize) -> String {
+    let stack: Vec<&InlineFrame> = function.frames.stack(index).collect();
     let routine = function.routine_of(index);
     let in_routine =
         if routine > 0 { format!(" in {}", function.routines[routine].name.short) } else { String::new() };
@@ -123,7 +121,10 @@ pub fn place(function: &Function, index: usize) -> String {
 }
 
 /// Whether some instructions were seen to run. `None` without a recording that could tell.
-pub fn activity(function: &Function, instructions: impl Iterator<Item = usize> + Clone) -> Option<String> {
+pub fn activity(
+    function: &SassFunction,
+    instructions: impl Iterator<Item = usize> + Clone,
+) -> Option<String> {
     let ran: Option<u64> = instructions.clone().map(|index| function.executed_at(index)).sum();
     let sampled = function.sampled().filter(|samples| samples.count() > 0).map(|all| {
         match instructions

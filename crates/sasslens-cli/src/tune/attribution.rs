@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sasslens::model::{FrameId, Function};
+use sasslens::model::{FrameId, SassFunction};
 use sasslens::variants::{LineGain, SiteId, SourceLine, Variant};
 
 use super::contest::TrialId;
@@ -22,7 +22,7 @@ struct Group {
     speedup_without: f64,
 }
 
-pub fn source_line(function: &Function, frame: FrameId) -> SourceLine {
+pub fn source_line(function: &SassFunction, frame: FrameId) -> SourceLine {
     let frame = function.frames.get(frame);
     SourceLine {
         file: frame.at.file.path.clone(),

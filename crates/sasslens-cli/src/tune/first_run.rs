@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use sasslens::Error;
-
-use crate::record::{self, Request};
+use crate::error::Error;
+use crate::record::{self, RecordRequest};
 
 /// Only timings are needed, so samples are taken as seldom as will do.
 const LONG_PERIOD: u32 = 1 << 24;
@@ -20,12 +19,12 @@ const INTERRUPTED: [u8; 2] = [130, 143];
 /// Writes captures into `folder` and names them. The program's output is dropped, since it runs again.
 pub fn record(command: &mut Command, folder: &Path, cupti: Option<PathBuf>) -> Result<Vec<PathBuf>, Error> {
     let log = folder.join("stderr");
-    command.stdout(Stdio::null()).stderr(File::create(&log).map_err(|cause| Error::writing(&log, &cause))?);
-    let request = Request {
+    command.stdout(Stdio::null()).stderr(File::create(&log).map_err(|cause| Error::writing(&log, cause))?);
+    let request = RecordRequest {
         output: folder.join("first.capture"),
         period: Some(LONG_PERIOD),
         cupti,
-        ..Request::default()
+        ..RecordRequest::default()
     };
     let outcome = record::run(&request, command)?;
     if INTERRUPTED.contains(&outcome.exit_code) {

@@ -1,7 +1,7 @@
 //! Tunes one kernel: prepares its builds, serves its launch, and writes down what came of it.
 
 use rayon::prelude::*;
-use sasslens::model::Function;
+use sasslens::model::SassFunction;
 use sasslens::variants::{
     Assemblers, Build, Change, FailedVariant, KernelResults, Measurement, Rebuilder, ReplayNeeds,
     TunedLaunch, Unreplayable, Variant,
@@ -18,19 +18,19 @@ use super::{TuneOptions, attribution, slow_paths};
 pub struct GivenKernel {
     /// The file as the user named it.
     pub file: String,
-    pub function: Function,
+    pub function: SassFunction,
 }
 
 impl GivenKernel {
     /// Symbols in an anonymous namespace change with the build, so the name may stand in for the symbol.
-    pub fn stands_for(&self, shipped: &Function) -> bool {
+    pub fn stands_for(&self, shipped: &SassFunction) -> bool {
         let (name, other) = (&self.function.name, &shipped.name);
         let is_namesake = name.qualified == other.qualified && name.parameters == other.parameters;
         self.function.arch().number == shipped.arch().number && (name.symbol == other.symbol || is_namesake)
     }
 }
 
-enum State {
+enum TunerState {
     /// No launch has been replayed, for this reason so far.
     Waiting(String),
     Tuned {
@@ -46,7 +46,7 @@ pub struct Tuner<'a> {
     needs: ReplayNeeds,
     assemblers: &'a Assemblers,
     options: &'a TuneOptions,
-    state: State,
+    state: TunerState,
 }
 
 fn skipped(ranked: &Ranked, reason: impl ToString) -> KernelResults {
@@ -72,7 +72,7 @@ impl<'a> Tuner<'a> {
             rebuilder = rebuilder.with_launch(shape.threads_per_block(), shape.dynamic_shared_bytes);
         }
         let needs = ReplayNeeds::of(&rebuilder).map_err(|reason| skipped(&ranked, reason))?;
-        let state = State::Waiting(format!(
+        let state = TunerState::Waiting(format!(
             "the program did not get to launch {} of it on this machine; --launch-skip picks an earlier one",
             ranked.target.launch_skip.saturating_add(1)
         ));
@@ -86,23 +86,23 @@ impl<'a> Tuner<'a> {
     /// The variant that the sources should be made into.
     pub fn to_patch(&self) -> Option<&Variant> {
         match &self.state {
-            State::Tuned { to_patch, .. } => to_patch.as_ref(),
-            State::Waiting(_) => None,
+            TunerState::Tuned { to_patch, .. } => to_patch.as_ref(),
+            TunerState::Waiting(_) => None,
         }
     }
 
     /// What ended the program during this kernel's replay, if anything did.
     pub fn crash(&self) -> Option<&str> {
         match &self.state {
-            State::Tuned { crash, .. } => crash.as_deref(),
-            State::Waiting(_) => None,
+            TunerState::Tuned { crash, .. } => crash.as_deref(),
+            TunerState::Waiting(_) => None,
         }
     }
 
     pub(super) fn results(&self) -> KernelResults {
         match &self.state {
-            State::Tuned { results, .. } => (**results).clone(),
-            State::Waiting(reason) => skipped(&self.ranked, reason),
+            TunerState::Tuned { results, .. } => (**results).clone(),
+            TunerState::Waiting(reason) => skipped(&self.ranked, reason),
         }
     }
 
@@ -126,14 +126,14 @@ impl<'a> Tuner<'a> {
     }
 
     /// Of several processes that offer this kernel, the first is served.
-    pub(super) fn serve(&mut self, replay: &Replay, announce: impl Fn(&Function)) {
-        if matches!(self.state, State::Tuned { .. }) {
+    pub(super) fn serve(&mut self, replay: &Replay, announce: impl Fn(&SassFunction)) {
+        if matches!(self.state, TunerState::Tuned { .. }) {
             return;
         }
         self.state = if let Some(obstacle) = &replay.offer.obstacle {
-            State::Waiting(explain(obstacle))
+            TunerState::Waiting(explain(obstacle))
         } else if !self.is_in(&replay.offer.cubin) {
-            State::Waiting("the program's code is not the recorded code; record it again".into())
+            TunerState::Waiting("the program's code is not the recorded code; record it again".into())
         } else {
             announce(self.ranked.function);
             self.tune(replay)
@@ -146,7 +146,7 @@ impl<'a> Tuner<'a> {
         builds.is_some_and(|(running, recorded)| running.same_code(&recorded))
     }
 
-    fn tune(&self, replay: &Replay) -> State {
+    fn tune(&self, replay: &Replay) -> TunerState {
         let mut search = Search::new(&self.rebuilder, Contest::new(replay), self.options.budget);
         let mut launch = TunedLaunch { launch: Some(replay.offer.launch), ..self.ranked.launch.clone() };
         let mut recommended = None;
@@ -156,13 +156,17 @@ impl<'a> Tuner<'a> {
         });
         let crash = match measured {
             Ok(()) => None,
-            Err(Interruption::Declined(reason)) => return State::Waiting(reason),
+            Err(Interruption::Declined(reason)) => return TunerState::Waiting(reason),
             Err(Interruption::Crashed(crash)) => Some(self.blame(&crash, &mut search.contest)),
         };
         let to_patch = recommended.map(|id| &search.contest.trials[id].variant);
         let to_patch = to_patch
             .map(|best| launch.patch_cap.map_or_else(|| best.clone(), |cap| best.with(Change::Cap(cap))));
-        State::Tuned { results: Box::new(self.write_down(&search, launch, recommended)), to_patch, crash }
+        TunerState::Tuned {
+            results: Box::new(self.write_down(&search, launch, recommended)),
+            to_patch,
+            crash,
+        }
     }
 
     /// Gives the trial to recommend.

@@ -27,18 +27,18 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+pub use kernel::{GivenKernel, Tuner};
+use ranking::Ranking;
 use rayon::prelude::*;
-use sasslens::Error;
-use sasslens::model::{Function, Recording};
+use replay::Replay;
+use sasslens::model::{Recording, SassFunction};
 use sasslens::variants::{Assemblers, KernelResults, Variant};
 use sasslens_capture::replay::{ReplaySettings, at_socket};
 use sasslens_capture::settings::Settings;
 
+use crate::error::Error;
 use crate::record::private_folder::PrivateFolder;
 use crate::record::{child, settings};
-pub use kernel::{GivenKernel, Tuner};
-use ranking::Ranking;
-use replay::Replay;
 
 const ACCEPT_PAUSE: Duration = Duration::from_millis(2);
 /// A step is at most about this many launches of a slow kernel, each of which may take the timeout.
@@ -73,7 +73,7 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(
-        functions: &'a [Function],
+        functions: &'a [SassFunction],
         recordings: &[&Recording],
         assemblers: &'a Assemblers,
         options: &'a TuneOptions,
@@ -103,7 +103,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Runs the program and gives its exit code. `announce` is told of each kernel as its replay starts.
-    pub fn run(&mut self, command: &mut Command, announce: impl Fn(&Function)) -> Result<u8, Error> {
+    pub fn run(&mut self, command: &mut Command, announce: impl Fn(&SassFunction)) -> Result<u8, Error> {
         let replay = ReplaySettings {
             targets: self.tuners.iter().map(|tuner| tuner.target().clone()).collect(),
             timeout_ms: self.options.timeout.as_millis() as u64,
@@ -116,7 +116,7 @@ impl<'a> Plan<'a> {
         };
         // A socket needs a local file system, and reaches only this machine anyway.
         let folder = PrivateFolder::create(&std::env::temp_dir().join("socket"), &settings)?;
-        let listener = listen(folder.path()).map_err(|cause| Error::writing(folder.path(), &cause))?;
+        let listener = listen(folder.path()).map_err(|cause| Error::writing(folder.path(), cause))?;
         let patience = (self.options.timeout + Duration::from_nanos(self.gpu_time_ns)) * STEP_PATIENCE;
 
         std::thread::scope(|scope| {

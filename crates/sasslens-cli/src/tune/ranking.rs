@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use sasslens::model::{Function, KernelKey, KernelRecording, LaunchShape, Recording};
+use sasslens::model::{KernelKey, KernelRecording, LaunchShape, Recording, SassFunction};
 use sasslens::variants::TunedLaunch;
 use sasslens_capture::replay::{Target, cubin_hash};
 
@@ -15,7 +15,7 @@ const LEAST_SHARE: f64 = 0.01;
 const AUTOTUNER_TRIAL_NS: u64 = 250_000_000;
 
 pub struct Ranked<'a> {
-    pub function: &'a Function,
+    pub function: &'a SassFunction,
     pub target: Target,
     /// The shape of most of its launches.
     pub shape: Option<LaunchShape>,
@@ -37,7 +37,7 @@ fn time_of(kernel: &KernelRecording) -> u64 {
 }
 
 impl<'a> Ranking<'a> {
-    pub fn new(functions: &'a [Function], recordings: &[&Recording], options: &TuneOptions) -> Self {
+    pub fn new(functions: &'a [SassFunction], recordings: &[&Recording], options: &TuneOptions) -> Self {
         let mut totals = HashMap::<&KernelKey, u64>::new();
         let mut namesakes = HashMap::<&str, Vec<(&KernelKey, &KernelRecording)>>::new();
         for (key, kernel) in recordings.iter().flat_map(|recording| &recording.kernels) {
@@ -96,7 +96,7 @@ impl<'a> Ranking<'a> {
 }
 
 /// The middle launch, which is warm and has typical data. Of several grids, the one that does the most work.
-fn target(function: &Function, kernel: &KernelRecording, launch_skip: Option<u64>) -> Target {
+fn target(function: &SassFunction, kernel: &KernelRecording, launch_skip: Option<u64>) -> Target {
     let mut launches = kernel.launches.saturating_sub(kernel.launches_in_graphs);
     let mut grid = Vec::new();
     let blocks = |shape: &LaunchShape| {

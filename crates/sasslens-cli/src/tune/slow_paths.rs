@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sasslens::model::{Call, Flow, Function};
+use sasslens::model::{CallSite, Flow, SassFunction};
 use sasslens::variants::SlowPath;
 
 use super::attribution::source_line;
@@ -11,9 +11,9 @@ use super::attribution::source_line;
 const GUARD_DISTANCE: usize = 32;
 
 /// `warps` has the warps that executed the instruction at each offset.
-pub fn of(function: &Function, warps: &BTreeMap<u32, u64>) -> Vec<SlowPath> {
+pub fn of(function: &SassFunction, warps: &BTreeMap<u32, u64>) -> Vec<SlowPath> {
     let warps_at = |index: usize| warps.get(&function.offset(index)).copied().unwrap_or(0);
-    let slow_path = |call: &Call| {
+    let slow_path = |call: &CallSite| {
         let is_predicated =
             matches!(function.instructions[call.index].flow, Flow::Call { conditional: true, .. });
         let guard = guard_of(function, call.index).filter(|_| !is_predicated);
@@ -29,7 +29,7 @@ pub fn of(function: &Function, warps: &BTreeMap<u32, u64>) -> Vec<SlowPath> {
 }
 
 /// The conditional branch that jumps over a call, with only the call's arguments in between.
-fn guard_of(function: &Function, call: usize) -> Option<usize> {
+fn guard_of(function: &SassFunction, call: usize) -> Option<usize> {
     let mut before = (call.saturating_sub(GUARD_DISTANCE)..call).rev();
     let guard = before
         .find(|&index| !matches!(function.instructions[index].flow, Flow::Next | Flow::Rendezvous { .. }))?;

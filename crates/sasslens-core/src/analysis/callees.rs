@@ -8,16 +8,16 @@ use crate::model::{
 /// How far before a call its address is looked for.
 const ADDRESS_WINDOW: usize = 1024;
 
-pub struct Destination<'data> {
+pub struct CallDestination<'data> {
     pub index: usize,
     pub is_certain: bool,
-    pub targets: Vec<Target<'data>>,
+    pub targets: Vec<Reached<'data>>,
     /// Whether the targets are only the functions that a pointer could hold.
     pub through_pointer: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Target<'data> {
+pub enum Reached<'data> {
     /// A routine of the same section.
     Copied(usize),
     /// A function in another section, or outside the cubin.
@@ -28,7 +28,7 @@ pub fn destinations<'data>(
     section: &CodeSection<'data>,
     instructions: &[Instruction],
     links: &Links<'data>,
-) -> Vec<Destination<'data>> {
+) -> Vec<CallDestination<'data>> {
     let routine_at =
         |offset| section.routines.binary_search_by_key(&offset, |routine| routine.offsets.start).ok();
     let mut found = Vec::new();
@@ -38,15 +38,15 @@ pub fn destinations<'data>(
         let target = match target {
             _ if instruction.guard.is_some_and(|guard| guard.is_never()) => continue,
             CallTarget::Local(offset) => match routine_at(offset) {
-                Some(routine) => Some(Target::Copied(routine)),
+                Some(routine) => Some(Reached::Copied(routine)),
                 None => continue,
             },
-            CallTarget::Relocated => tracer.relocation(index).map(Target::Named),
-            CallTarget::Constant(slot) => links.function_at(slot).map(Target::Named),
-            CallTarget::Register => tracer.function_called(index).map(Target::Named),
+            CallTarget::Relocated => tracer.relocation(index).map(Reached::Named),
+            CallTarget::Constant(slot) => links.function_at(slot).map(Reached::Named),
+            CallTarget::Register => tracer.function_called(index).map(Reached::Named),
         };
         let (targets, through_pointer) = (Vec::from_iter(target), target.is_none());
-        found.push(Destination { index, is_certain: !conditional, targets, through_pointer });
+        found.push(CallDestination { index, is_certain: !conditional, targets, through_pointer });
     }
     if found.iter().any(|call| call.through_pointer) {
         let candidates = candidates(section, links, &found);
@@ -62,18 +62,18 @@ pub fn destinations<'data>(
 fn candidates<'data>(
     section: &CodeSection<'data>,
     links: &Links<'data>,
-    calls: &[Destination],
-) -> Vec<Target<'data>> {
+    calls: &[CallDestination],
+) -> Vec<Reached<'data>> {
     let mut is_called = vec![false; section.routines.len()];
     for target in calls.iter().flat_map(|call| &call.targets) {
-        if let Target::Copied(routine) = *target {
+        if let Reached::Copied(routine) = *target {
             is_called[routine] = true;
         }
     }
     let copied = (1..section.routines.len()).filter(|&routine| {
         !is_called[routine] || section.takes_address_of(section.routines[routine].offsets.start)
     });
-    copied.map(Target::Copied).chain(links.candidates(section.symbol).map(Target::Named)).collect()
+    copied.map(Reached::Copied).chain(links.candidates(section.symbol).map(Reached::Named)).collect()
 }
 
 /// Follows a register back through moves to the constant that it was loaded from.

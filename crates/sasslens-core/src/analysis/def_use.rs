@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::flow::FlowGraph;
 use super::ssa::{self, RoutineCode};
 use crate::model::{
-    Chains, Def, DefId, FrameId, Function, LocalAccess, MemoryOperation, RegisterFile, RegisterSet, Role, Use,
+    Chains, Def, DefId, FrameId, LocalAccess, MemoryOperation, RegisterFile, RegisterSet, Role, SassFunction,
+    Use,
 };
 
 /// How many defs a search for evidence visits, and how many uses it gathers. A value can pass through thousands of
@@ -16,7 +17,7 @@ const NEARBY: usize = 48;
 
 /// The def-use chains of one routine. Indexes count from the start of the section.
 pub struct DefUse<'a> {
-    pub function: &'a Function,
+    pub function: &'a SassFunction,
     pub routine: usize,
     chains: &'a Chains,
 }
@@ -30,7 +31,7 @@ pub struct Access {
 
 impl<'a> DefUse<'a> {
     /// `None` if the function is not decoded. The function keeps the chains, so a second call costs nothing.
-    pub fn new(function: &'a Function, routine: usize) -> Option<Self> {
+    pub fn new(function: &'a SassFunction, routine: usize) -> Option<Self> {
         let build = || {
             Some(Box::new(ssa::build(RoutineCode {
                 instructions: &function.instructions,
@@ -212,7 +213,7 @@ fn reach<'c>(start: DefId, limit: usize, neighbours: impl Fn(DefId) -> &'c [DefI
 
 /// For each instruction, how many of the registers that are live at the function's peak it filled.
 /// A call at the peak gets those of its callee. Empty if the function is not decoded.
-pub fn filled_for_peak(function: &Function) -> Vec<u16> {
+pub fn filled_for_peak(function: &SassFunction) -> Vec<u16> {
     let (Ok(liveness), Some(def_use)) = (&function.liveness, DefUse::new(function, 0)) else {
         return Vec::new();
     };

@@ -2,23 +2,23 @@
 
 use std::sync::Arc;
 
-use super::callees::{Destination, Target};
+use super::callees::{CallDestination, Reached};
 use super::linkage::Linkage;
-use super::liveness::{self, Body, Callers, Solution, SolvedCall};
-use super::memory::Accesses;
+use super::liveness::{self, Callers, RoutineBody, Solution, SolvedCall};
+use super::memory::MemoryInstructions;
 use super::unit::{self, Unit};
 use super::{call_graph, cause, regions};
 use crate::cubin::Cubin;
 use crate::demangle;
 use crate::model::{
-    Call, CallCause, Callee, Instruction, Liveness, LocalAccess, Name, Pressure, RegisterSet, Undecoded,
+    CallCause, CallSite, Callee, Instruction, Liveness, LocalAccess, Name, Pressure, RegisterSet, Undecoded,
 };
 
 /// What the analyses found in one section.
 pub struct Analysed {
     pub instructions: Vec<Instruction>,
     pub liveness: Result<Liveness, Undecoded>,
-    pub calls: Vec<Call>,
+    pub calls: Vec<CallSite>,
     pub local_accesses: Vec<LocalAccess>,
 }
 
@@ -38,11 +38,11 @@ pub fn analyse(cubin: &Cubin, position: usize, linkage: &Linkage, spike: u16) ->
     Analysed { instructions, liveness, calls, local_accesses }
 }
 
-fn local_accesses(unit: &Unit, calls: &[Call]) -> Vec<LocalAccess> {
+fn local_accesses(unit: &Unit, calls: &[CallSite]) -> Vec<LocalAccess> {
     let mut all = Vec::new();
     for (routine, indexes) in unit.routines.iter().enumerate() {
         let body = unit.bodies.as_ref().ok().map(|bodies| &bodies[routine]);
-        let accesses = Accesses {
+        let accesses = MemoryInstructions {
             instructions: unit.instructions,
             indexes: indexes.clone(),
             is_kernel: body.is_none_or(|body| body.is_kernel),
@@ -58,10 +58,10 @@ fn local_accesses(unit: &Unit, calls: &[Call]) -> Vec<LocalAccess> {
 /// Also fills in the pressure and the loop depth of each call.
 fn live_counts(
     unit: &Unit,
-    bodies: &[Body],
+    bodies: &[RoutineBody],
     after_return: Option<RegisterSet>,
     spike: u16,
-    calls: &mut [Call],
+    calls: &mut [CallSite],
 ) -> Liveness {
     let (solutions, _) = liveness::solve(bodies);
     let all_callers = Callers::of_all(bodies, &solutions, after_return);
@@ -99,7 +99,7 @@ fn live_counts(
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2+popcnt"))]
-fn add_counts(counts: &mut Vec<Option<u16>>, body: &Body, solution: &Solution, callers: &Callers) {
+fn add_counts(counts: &mut Vec<Option<u16>>, body: &RoutineBody, solution: &Solution, callers: &Callers) {
     let first = counts.len();
     counts.resize(first + solution.own.len(), None);
     let counts = &mut counts[first..];
@@ -138,17 +138,17 @@ fn pressure(call: &SolvedCall, callers: &Callers, going_in: u16, spike: u16) -> 
     }
 }
 
-fn calls(unit: &Unit, linkage: &Linkage) -> Vec<Call> {
+fn calls(unit: &Unit, linkage: &Linkage) -> Vec<CallSite> {
     let mut direct_callees = vec![Vec::new(); unit.routines.len()];
     for destination in &unit.destinations {
-        if let [Target::Copied(callee)] = destination.targets[..] {
+        if let [Reached::Copied(callee)] = destination.targets[..] {
             direct_callees[unit.routine_and_index(destination.index).0].push(callee);
         }
     }
     let is_recursive = call_graph::recursive(&direct_callees);
 
     // A kernel may call one helper thousands of times.
-    let mut known = rustc_hash::FxHashMap::<Target, Callee>::default();
+    let mut known = rustc_hash::FxHashMap::<Reached, Callee>::default();
     let mut calls = Vec::with_capacity(unit.destinations.len());
     for destination in &unit.destinations {
         let mut callees = Vec::with_capacity(destination.targets.len());
@@ -157,15 +157,15 @@ fn calls(unit: &Unit, linkage: &Linkage) -> Vec<Call> {
         }
         callees.sort_by_key(|callee| std::cmp::Reverse(callee.registers));
         let cause = cause_of(unit, linkage, destination, &callees, &is_recursive);
-        calls.push(Call { index: destination.index, callees, cause, pressure: None, loop_depth: 0 });
+        calls.push(CallSite { index: destination.index, callees, cause, pressure: None, loop_depth: 0 });
     }
     calls
 }
 
-fn callee(unit: &Unit, linkage: &Linkage, target: Target) -> Callee {
+fn callee(unit: &Unit, linkage: &Linkage, target: Reached) -> Callee {
     let (symbol, routine, section) = match target {
-        Target::Copied(routine) => (unit.section.routines[routine].function(), Some(routine), None),
-        Target::Named(symbol) => (symbol, None, linkage.section_named(symbol)),
+        Reached::Copied(routine) => (unit.section.routines[routine].function(), Some(routine), None),
+        Reached::Named(symbol) => (symbol, None, linkage.section_named(symbol)),
     };
     let name = match cause::of_supplied(symbol) {
         Some((_, everyday_name)) => Arc::new(Name::plain(symbol, everyday_name)),
@@ -178,7 +178,7 @@ fn callee(unit: &Unit, linkage: &Linkage, target: Target) -> Callee {
 fn cause_of(
     unit: &Unit,
     linkage: &Linkage,
-    destination: &Destination,
+    destination: &CallDestination,
     callees: &[Callee],
     is_recursive: &[bool],
 ) -> CallCause {
@@ -191,10 +191,10 @@ fn cause_of(
         return cause;
     }
     match *target {
-        Target::Copied(routine) if is_recursive[routine] => CallCause::Recursion,
-        Target::Copied(_) => CallCause::Noinline,
-        Target::Named(symbol) if linkage.is_recursive(symbol) => CallCause::Recursion,
-        Target::Named(symbol) if demangle::is_file_local(symbol) => CallCause::Noinline,
-        Target::Named(_) => CallCause::SeparateCompilation,
+        Reached::Copied(routine) if is_recursive[routine] => CallCause::Recursion,
+        Reached::Copied(_) => CallCause::Noinline,
+        Reached::Named(symbol) if linkage.is_recursive(symbol) => CallCause::Recursion,
+        Reached::Named(symbol) if demangle::is_file_local(symbol) => CallCause::Noinline,
+        Reached::Named(_) => CallCause::SeparateCompilation,
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::model::{CallTarget, Flow, Function, Guard, INSTRUCTION_BYTES, Instruction, JumpTable, Routine};
+use crate::model::{
+    CallTarget, Flow, Guard, INSTRUCTION_BYTES, Instruction, JumpTable, Routine, SassFunction,
+};
 
 pub struct FlowGraph {
     /// In address order. The first is the entry.
@@ -123,7 +125,7 @@ impl FlowGraph {
     }
 
     /// The graph of one routine of an analysed function, if that is decoded.
-    pub fn of_routine(function: &Function, routine: usize) -> Option<Self> {
+    pub fn of_routine(function: &SassFunction, routine: usize) -> Option<Self> {
         function.liveness.as_ref().ok()?;
         let indexes = function.routines[routine].instructions.clone();
         let instructions = &function.instructions[indexes.clone()];

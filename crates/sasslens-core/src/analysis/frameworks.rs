@@ -4,7 +4,7 @@
 //! the lambda is not "in a loop" for that.
 
 use super::flow::FlowGraph;
-use crate::model::{Frames, Function};
+use crate::model::{Frames, SassFunction};
 
 /// Whether an instruction lies in a library, and was not inlined into any code of the user's.
 pub fn is_outside_own_code(frames: &Frames, index: usize) -> bool {
@@ -12,7 +12,7 @@ pub fn is_outside_own_code(frames: &Frames, index: usize) -> bool {
 }
 
 /// Takes the loops of a framework off the loop depths of a kernel's calls and local accesses.
-pub fn discount_loops(function: &mut Function) {
+pub fn discount_loops(function: &mut SassFunction) {
     let has_depth = function.calls.iter().any(|call| call.loop_depth > 0)
         || function.local_accesses.iter().any(|access| access.loop_depth > 0);
     if !has_depth

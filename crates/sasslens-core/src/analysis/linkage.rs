@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::call_graph;
-use super::callees::Target;
-use super::liveness::{self, Callers, Live, Summary};
+use super::callees::Reached;
+use super::liveness::{self, Callers, Live, RoutineSummary};
 use super::unit::{self, Elsewhere, Unit};
 use crate::cubin::{CodeSection, Cubin};
 use crate::model::{FunctionKind, RegisterSet};
@@ -19,7 +19,7 @@ use crate::sass::Decoder;
 #[derive(Default)]
 pub struct Linkage {
     graph: SectionGraph,
-    summaries: Vec<Summary>,
+    summaries: Vec<RoutineSummary>,
     needed_after_return: Vec<Option<RegisterSet>>,
     is_recursive: Vec<bool>,
 }
@@ -82,7 +82,7 @@ impl Linkage {
         *self.needed_after_return.get(section)?
     }
 
-    pub(super) fn summary_of(&self, symbol: &str) -> Option<&Summary> {
+    pub(super) fn summary_of(&self, symbol: &str) -> Option<&RoutineSummary> {
         self.graph.callable(symbol).map(|section| &self.summaries[section])
     }
 }
@@ -122,7 +122,12 @@ impl SectionGraph {
         self.calls.iter().map(of_section).collect()
     }
 
-    fn solve(&self, cubin: &Cubin, position: usize, summaries: &[Summary]) -> (Demands, Summary) {
+    fn solve(
+        &self,
+        cubin: &Cubin,
+        position: usize,
+        summaries: &[RoutineSummary],
+    ) -> (Demands, RoutineSummary) {
         if !self.is_callable[position] && self.calls[position].is_empty() {
             return Default::default();
         }
@@ -190,8 +195,8 @@ fn read_calls<'a>(cubin: &'a Cubin, section: &'a CodeSection) -> (Vec<(usize, Ve
     let mut calls = Vec::new();
     for destination in super::callees::destinations(section, &instructions, &cubin.links) {
         let named = destination.targets.iter().filter_map(|target| match *target {
-            Target::Named(symbol) => Some(symbol),
-            Target::Copied(_) => None,
+            Reached::Named(symbol) => Some(symbol),
+            Reached::Copied(_) => None,
         });
         calls.push((destination.index, named.collect()));
     }

@@ -10,24 +10,24 @@ use super::saves::Saves;
 use super::ssa::{self, RoutineCode};
 use super::stack::StackFrame;
 use crate::model::{
-    Call, CallCause, INSTRUCTION_BYTES, Instruction, LocalAccess, LocalAccessKind, MemoryAccess,
+    CallCause, CallSite, INSTRUCTION_BYTES, Instruction, LocalAccess, LocalAccessKind, MemoryAccess,
     MemoryOperation, MemorySpace, Role,
 };
 
 /// One routine, and what is known about it. Indexes count from the section's start, but for those in `structure`.
-pub struct Accesses<'a> {
+pub struct MemoryInstructions<'a> {
     /// Those of the whole section.
     pub instructions: &'a [Instruction],
     pub indexes: Range<usize>,
     pub is_kernel: bool,
     /// The sorted offsets that the compiler marked as spills, if it marks any.
     pub spills: Option<&'a [u32]>,
-    pub calls: &'a [Call],
+    pub calls: &'a [CallSite],
     /// Missing when the function is not decoded.
     pub structure: Option<(&'a FlowGraph, &'a Saves)>,
 }
 
-impl Accesses<'_> {
+impl MemoryInstructions<'_> {
     pub fn classify(&self) -> Vec<LocalAccess> {
         let (mut found, mut unmarked) = (Vec::new(), Vec::new());
         let has_spills = self.spills.is_some_and(|spills| !spills.is_empty());
@@ -72,7 +72,7 @@ impl Accesses<'_> {
         self.structure.is_some_and(|(_, saves)| saves.contains(index - self.indexes.start))
     }
 
-    fn call_at(&self, index: usize) -> Option<&Call> {
+    fn call_at(&self, index: usize) -> Option<&CallSite> {
         self.calls.binary_search_by_key(&index, |call| call.index).ok().map(|call| &self.calls[call])
     }
 
@@ -81,7 +81,7 @@ impl Accesses<'_> {
         let mut arguments = FxHashSet::default();
         let first_call = self.calls.partition_point(|call| call.index < self.indexes.start);
         let mut calls = self.calls[first_call..].iter().take_while(|call| call.index < self.indexes.end);
-        if unmarked.is_empty() || self.is_kernel && calls.all(Call::is_hidden) {
+        if unmarked.is_empty() || self.is_kernel && calls.all(CallSite::is_hidden) {
             return arguments;
         }
         let Self { instructions, calls, ref indexes, .. } = *self;

@@ -22,7 +22,6 @@ pub mod stalls;
 mod unit;
 
 pub use abi::callee_saved;
-
 pub use findings::{Analysed, analyse};
 pub use linkage::{Linkage, SectionCall};
 pub use unit::decode;

@@ -32,7 +32,7 @@ pub fn highest_register(section: &CodeSection, instructions: &[Instruction]) -> 
 /// The count at each instruction of a section. `highest` is the largest [`highest_register`] of all sections of the
 /// cubin, which matters only where there is a `CALL`.
 pub fn nvdisasm_count(section: &CodeSection, instructions: &[Instruction], highest: u8) -> Vec<u16> {
-    let section = Section::new(section, instructions, highest);
+    let section = CountedSection::new(section, instructions, highest);
     let live_in = section.solve();
     let mut counts = vec![0; instructions.len()];
     for block in &section.blocks {
@@ -60,14 +60,14 @@ fn caller_saved(section: &CodeSection, highest: u8) -> RegisterSet {
     RegisterSet::range(0, count as u8) - callee_saved(count)
 }
 
-struct Effect {
+struct ShownEffect {
     reads: RegisterSet,
     writes: RegisterSet,
     /// The writes that end a life inside the block.
     kills: RegisterSet,
 }
 
-struct Section<'a> {
+struct CountedSection<'a> {
     instructions: &'a [Instruction],
     jump_tables: &'a [JumpTable],
     /// Ranges of instruction indexes, in order.
@@ -79,7 +79,7 @@ struct Section<'a> {
     callee_saved: RegisterSet,
 }
 
-impl<'a> Section<'a> {
+impl<'a> CountedSection<'a> {
     fn new(section: &'a CodeSection, instructions: &'a [Instruction], highest: u8) -> Self {
         let is_label = flags(instructions.len(), labels(section, instructions));
         let mut blocks: Vec<Range<usize>> = Vec::new();
@@ -155,7 +155,7 @@ impl<'a> Section<'a> {
         }
     }
 
-    fn effect(&self, index: usize) -> Effect {
+    fn effect(&self, index: usize) -> ShownEffect {
         let instruction = &self.instructions[index];
         let mut reads = instruction.reads(RegisterFile::General);
         let mut writes = instruction.writes(RegisterFile::General);
@@ -168,7 +168,7 @@ impl<'a> Section<'a> {
             _ => {}
         }
         let may_be_skipped = instruction.guard.is_some_and(|guard| guard.file == RegisterFile::Predicate);
-        Effect { reads, writes, kills: if may_be_skipped { RegisterSet::EMPTY } else { writes } }
+        ShownEffect { reads, writes, kills: if may_be_skipped { RegisterSet::EMPTY } else { writes } }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::flow::FlowGraph;
-use crate::model::{Function, Instruction, Region, Role};
+use crate::model::{Instruction, Region, Role, SassFunction};
 
 /// Empty if the kernel never changes its limit.
 pub(super) fn regions(
@@ -25,7 +25,7 @@ pub(super) fn regions(
 }
 
 /// The register limit at each instruction of the kernel's own routine. Empty if it never changes its limit.
-pub fn limits_at(function: &Function) -> Vec<u16> {
+pub fn limits_at(function: &SassFunction) -> Vec<u16> {
     let Some(graph) = FlowGraph::of_routine(function, 0) else { return Vec::new() };
     let instructions = &function.instructions[function.routines[0].instructions.clone()];
     limits(instructions, &graph, function.resources.registers.unwrap_or(255))

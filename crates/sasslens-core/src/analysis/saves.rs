@@ -1,9 +1,8 @@
 //! Finds where a callee parks its caller's registers on the stack, and where it brings them back.
 
 use super::abi;
-use crate::model::{
-    Flow, Instruction, MemoryOperation, MemorySpace, RegisterFile::General, RegisterSet, Role,
-};
+use crate::model::RegisterFile::General;
+use crate::model::{Flow, Instruction, MemoryOperation, MemorySpace, RegisterSet, Role};
 
 /// An epilogue longer than this is not recognised.
 const EPILOGUE_WINDOW: usize = 512;

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use super::call_graph::{WeightedCall, apportion, charge_to_calls};
 use super::flow::FlowGraph;
 use crate::model::{
-    Flow, Function, Instruction, KernelRecording, MemorySpace, Role, Samples, StallReason, Stalls, Wait,
+    Flow, Instruction, KernelRecording, MemorySpace, Role, Samples, SassFunction, StallReason, Stalls, Wait,
 };
 
 /// `in_other_functions` has the samples that separately compiled callees took for the call at each instruction.
 pub fn merge(
-    function: &Function,
+    function: &SassFunction,
     recorded: KernelRecording,
     in_other_functions: &[(usize, Stalls)],
 ) -> Samples {
@@ -55,7 +55,7 @@ fn return_to_exits(instructions: &[Instruction], stalls: &mut [Stalls]) {
 
 /// For each call, its part of the samples in its callees.
 fn callee_shares(
-    function: &Function,
+    function: &SassFunction,
     samples: &Samples,
     in_other_functions: &[(usize, Stalls)],
 ) -> Vec<Stalls> {
@@ -70,7 +70,7 @@ fn callee_shares(
             in_routines[function.routine_of(index)].merge(stalls);
         }
     }
-    let weighted = |call: &crate::model::Call| WeightedCall {
+    let weighted = |call: &crate::model::CallSite| WeightedCall {
         caller: function.routine_of(call.index),
         callees: call.routines().collect(),
         weight: match &samples.executed {
@@ -88,7 +88,7 @@ fn callee_shares(
     shares
 }
 
-fn waits(function: &Function, routine: usize, samples: &Samples) -> Vec<Wait> {
+fn waits(function: &SassFunction, routine: usize, samples: &Samples) -> Vec<Wait> {
     let Some(graph) = FlowGraph::of_routine(function, routine) else { return Vec::new() };
     let indexes = function.routines[routine].instructions.clone();
     let (first, instructions) = (indexes.start, &function.instructions[indexes.clone()]);

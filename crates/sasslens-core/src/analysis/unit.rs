@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::abi;
-use super::callees::{self, Destination, Target};
+use super::callees::{self, CallDestination, Reached};
 use super::flow::{FlowGraph, Layout, UnknownDestination};
-use super::liveness::{Body, CallSite, Summary};
+use super::liveness::{CallEdge, RoutineBody, RoutineSummary};
 use super::saves::Saves;
 use crate::cubin::{CodeSection, Cubin};
 use crate::model::{FunctionKind, Instruction, Undecoded};
@@ -20,16 +20,16 @@ pub fn decode(cubin: &Cubin, section: &CodeSection) -> Vec<Instruction> {
 }
 
 /// Gives the summary of a function in another section, if its body is there.
-pub(super) type Elsewhere<'a, 'summary> = &'a dyn Fn(&str) -> Option<&'summary Summary>;
+pub(super) type Elsewhere<'a, 'summary> = &'a dyn Fn(&str) -> Option<&'summary RoutineSummary>;
 
 pub(super) struct Unit<'a> {
     pub cubin: &'a Cubin<'a>,
     pub section: &'a CodeSection<'a>,
     pub instructions: &'a [Instruction],
-    pub destinations: Vec<Destination<'a>>,
+    pub destinations: Vec<CallDestination<'a>>,
     /// The instructions of each routine.
     pub routines: Vec<Range<usize>>,
-    pub bodies: Result<Vec<Body<'a>>, Undecoded>,
+    pub bodies: Result<Vec<RoutineBody<'a>>, Undecoded>,
 }
 
 impl<'a> Unit<'a> {
@@ -58,13 +58,13 @@ impl<'a> Unit<'a> {
         (routine, index - self.routines[routine].start)
     }
 
-    fn bodies_of(&self, graphs: Vec<FlowGraph>, elsewhere: Elsewhere) -> Vec<Body<'a>> {
+    fn bodies_of(&self, graphs: Vec<FlowGraph>, elsewhere: Elsewhere) -> Vec<RoutineBody<'a>> {
         let mut bodies = Vec::with_capacity(graphs.len());
         for (graph, indexes) in graphs.into_iter().zip(&self.routines) {
             let instructions = &self.instructions[indexes.clone()];
             let is_kernel = bodies.is_empty() && self.section.kind == FunctionKind::Kernel;
             let saves = if is_kernel { Saves::default() } else { Saves::find(instructions) };
-            bodies.push(Body { instructions, graph, calls: Vec::new(), saves, is_kernel });
+            bodies.push(RoutineBody { instructions, graph, calls: Vec::new(), saves, is_kernel });
         }
         for destination in &self.destinations {
             let (routine, _) = self.routine_and_index(destination.index);
@@ -73,18 +73,18 @@ impl<'a> Unit<'a> {
         bodies
     }
 
-    fn call_site(&self, destination: &Destination, elsewhere: Elsewhere) -> CallSite {
+    fn call_site(&self, destination: &CallDestination, elsewhere: Elsewhere) -> CallEdge {
         let (_, index) = self.routine_and_index(destination.index);
         let mut site =
-            CallSite { index, is_certain: destination.is_certain, targets: Vec::new(), outside: None };
+            CallEdge { index, is_certain: destination.is_certain, targets: Vec::new(), outside: None };
         // Before linking, a pointer may lead to a function of another object.
         let mut lacks_a_body =
             destination.targets.is_empty() || destination.through_pointer && !self.cubin.linked;
         for &target in &destination.targets {
             match target {
-                Target::Copied(0) if self.section.kind == FunctionKind::Kernel => lacks_a_body = true,
-                Target::Copied(routine) => site.targets.push(routine),
-                Target::Named(symbol) => match elsewhere(symbol) {
+                Reached::Copied(0) if self.section.kind == FunctionKind::Kernel => lacks_a_body = true,
+                Reached::Copied(routine) => site.targets.push(routine),
+                Reached::Named(symbol) => match elsewhere(symbol) {
                     Some(summary) => site.outside.get_or_insert_default().merge(summary),
                     None => lacks_a_body = true,
                 },
@@ -92,12 +92,12 @@ impl<'a> Unit<'a> {
         }
         if lacks_a_body {
             let symbol = match destination.targets[..] {
-                [Target::Named(symbol)] => Some(symbol),
+                [Reached::Named(symbol)] => Some(symbol),
                 _ => None,
             };
             let arguments =
                 abi::arguments(symbol, &self.instructions[destination.index - index..destination.index]);
-            site.outside.get_or_insert_default().merge(&Summary::by_convention(arguments));
+            site.outside.get_or_insert_default().merge(&RoutineSummary::by_convention(arguments));
         }
         site
     }

@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::elf::{Elf, split_address};
 use super::line_program::Slice;
-use super::lines::{LineTable, Place, SectionLines};
+use super::lines::{LinePlace, LineTable, SectionLines};
 use crate::error::Malformed;
 
-type Entry<'data> = DebuggingInformationEntry<Slice<'data>>;
+type RangeEntry<'data> = DebuggingInformationEntry<Slice<'data>>;
 
 /// One stretch of one inlined copy of a function.
 struct InlinedRange {
@@ -75,8 +75,8 @@ fn collect(
 }
 
 /// The name is on the abstract function, or for a method on the declaration that it points to in turn.
-fn function_name<'data>(unit: UnitRef<Slice<'data>>, inlined: &Entry<'data>) -> Option<&'data [u8]> {
-    let follow = |entry: &Entry<'data>| match entry
+fn function_name<'data>(unit: UnitRef<Slice<'data>>, inlined: &RangeEntry<'data>) -> Option<&'data [u8]> {
+    let follow = |entry: &RangeEntry<'data>| match entry
         .attr_value(gimli::DW_AT_abstract_origin)
         .or(entry.attr_value(gimli::DW_AT_specification))?
     {
@@ -108,14 +108,14 @@ fn with_callers(flat: &SectionLines, mut ranges: Vec<InlinedRange>) -> Result<Se
             if !range.offsets.is_empty() {
                 let inlined = open.last().and_then(|&(_, inlined)| inlined);
                 let call =
-                    lines.add_place(Place { file: range.call_file, line: range.call_line, inlined })?;
+                    lines.add_place(LinePlace { file: range.call_file, line: range.call_line, inlined })?;
                 open.push((range.offsets.end, call.map(|call| (range.function, call))));
             }
         }
         let row = flat.rows[..flat.rows.partition_point(|&(start, _)| start <= offset)].last();
         let inlined = open.last().and_then(|&(_, inlined)| inlined);
         let place = match row.and_then(|&(_, place)| place) {
-            Some(place) => lines.add_place(Place { inlined, ..flat.places[place as usize] })?,
+            Some(place) => lines.add_place(LinePlace { inlined, ..flat.places[place as usize] })?,
             None => None,
         };
         lines.add_row(offset, place);

@@ -1,7 +1,6 @@
 //! Runs the programs in `.debug_line`, with NVIDIA's opcodes for inlining.
 
 use std::path::{Path, PathBuf};
-
 use std::sync::LazyLock;
 
 use gimli::{
@@ -11,7 +10,7 @@ use gimli::{
 use regex::Regex;
 
 use super::elf::{Elf, split_address};
-use super::lines::{LineTable, Place};
+use super::lines::{LinePlace, LineTable};
 use crate::error::Malformed;
 use crate::model::SourceFile;
 
@@ -32,7 +31,8 @@ pub(super) fn read_all(elf: &Elf, table: &mut LineTable) -> Result<(), Malformed
             header.file_names().iter().map(|file| table.add_file(source(header, file))).collect();
         let next = offset + usize::from(header.format().initial_length_size()) + header.unit_length();
         let string_base = string_base(&section[offset..next - header.raw_program_buf().len()]);
-        Machine { table, files: &files, strings, string_base, sequence: Sequence::default() }.run(program)?;
+        LineMachine { table, files: &files, strings, string_base, sequence: Sequence::default() }
+            .run(program)?;
         table.programs.insert(offset, files);
         offset = next;
     }
@@ -87,7 +87,7 @@ fn string_base(header: &[u8]) -> usize {
     header.last_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes) as usize)
 }
 
-struct Machine<'a> {
+struct LineMachine<'a> {
     table: &'a mut LineTable,
     files: &'a [u32],
     strings: DebugStr<Slice<'a>>,
@@ -104,10 +104,10 @@ struct Sequence {
     is_name_new: bool,
     /// The place of each counted row.
     places: Vec<Option<u32>>,
-    previous_row: Option<(u64, Place)>,
+    previous_row: Option<(u64, LinePlace)>,
 }
 
-impl Machine<'_> {
+impl LineMachine<'_> {
     fn run(mut self, mut program: IncompleteLineProgram<Slice>) -> Result<(), Malformed> {
         let mut row = LineRow::new(program.header());
         let mut instructions = program.header().instructions();
@@ -144,7 +144,7 @@ impl Machine<'_> {
         }
         let file = self.files.get((row.file_index() as usize).wrapping_sub(1));
         let line = row.line().filter(|_| file.is_some()).map_or(0, |line| line.get() as u32);
-        let place = Place { file: file.copied().unwrap_or(0), line, inlined: self.inlined()? };
+        let place = LinePlace { file: file.copied().unwrap_or(0), line, inlined: self.inlined()? };
         // ptxas can write a row twice, and counts it once when it numbers call sites.
         if self.sequence.previous_row.replace((row.address(), place)) == Some((row.address(), place)) {
             return Ok(());

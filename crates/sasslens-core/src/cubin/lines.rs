@@ -27,18 +27,18 @@ pub struct LineTable {
 #[derive(Default)]
 pub struct SectionLines {
     /// Each distinct place once, callers before their callees.
-    pub places: Vec<Place>,
+    pub places: Vec<LinePlace>,
     /// The innermost place from each offset on, sorted. `None` where the compiler names no line.
     pub rows: Vec<(u32, Option<u32>)>,
     /// The places for which a row states the function. Other rows inherit the last one that was stated, which is
     /// wrong where several functions are inlined on one line.
     pub stated: rustc_hash::FxHashSet<u32>,
-    indexes: FxHashMap<Place, u32>,
+    indexes: FxHashMap<LinePlace, u32>,
     depths: Vec<u16>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct LinePlace {
     /// An index into [`LineTable::files`].
     pub file: u32,
     pub line: u32,
@@ -94,7 +94,7 @@ impl LineTable {
 
 impl SectionLines {
     /// Returns the index of `place`. Line 0 means no line, which leaves its caller as the nearest place.
-    pub(super) fn add_place(&mut self, place: Place) -> Result<Option<u32>, Malformed> {
+    pub(super) fn add_place(&mut self, place: LinePlace) -> Result<Option<u32>, Malformed> {
         let caller = place.inlined.map(|(_, caller)| caller);
         if place.line == 0 {
             return Ok(caller);
@@ -125,7 +125,7 @@ mod tests {
     fn inlining_and_names_past_their_limits_are_refused() {
         let mut lines = SectionLines::default();
         let mut deeper = |caller: Option<u32>| {
-            lines.add_place(Place { file: 0, line: 1, inlined: caller.map(|caller| (0, caller)) })
+            lines.add_place(LinePlace { file: 0, line: 1, inlined: caller.map(|caller| (0, caller)) })
         };
         let deepest = (0..limits::INLINE_DEPTH).fold(None, |caller, _| deeper(caller).unwrap());
         assert!(deeper(deepest).unwrap_err().to_string().contains("limit of 512"));

@@ -13,14 +13,15 @@ mod ptx_widths;
 mod section;
 mod target;
 
-use crate::error::Malformed;
-use crate::model::{Arch, Toolchain};
 use elf::Elf;
-pub use lines::{LineTable, Place, SectionLines};
+pub use lines::{LinePlace, LineTable, SectionLines};
 pub use links::Links;
 pub use parameters::kernel_parameters;
 pub use ptx_sections::PtxLines;
 pub use section::{CodeSection, Routine};
+
+use crate::error::Malformed;
+use crate::model::{Arch, Toolchain};
 
 pub struct Cubin<'data> {
     pub arch: Arch,

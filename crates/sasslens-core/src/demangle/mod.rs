@@ -7,10 +7,10 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use regex::Regex;
 use rustc_hash::FxHashMap;
+pub use shorten::shorten_apart;
 
 use crate::limits;
 use crate::model::{Lambda, Name};
-pub use shorten::shorten_apart;
 
 /// Template libraries nest deeper than the demangler allows by default.
 const NESTING_LIMIT: u32 = 256;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{CallCause, Name, RegisterSet};
 
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct CallSite {
     /// The `CALL` instruction.
     pub index: usize,
     /// One function, or the candidates for a call through a pointer. Empty if nothing names any.
@@ -47,7 +47,7 @@ impl Pressure {
     }
 }
 
-impl Call {
+impl CallSite {
     /// Whether the compiler made the call up for an operator or a math function.
     pub fn is_hidden(&self) -> bool {
         self.cause.is_hidden()

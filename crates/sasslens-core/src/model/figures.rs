@@ -1,6 +1,6 @@
 //! What a set of instructions adds up to.
 
-use super::{Function, LocalAccessKind, LocalAccesses, Stalls};
+use super::{LocalAccessKind, LocalAccesses, SassFunction, Stalls};
 
 #[derive(Clone, Debug, Default)]
 pub struct Figures {
@@ -21,7 +21,7 @@ pub struct Figures {
 
 impl Figures {
     /// Adds an instruction, with only the samples taken at it.
-    pub fn add_instruction(&mut self, function: &Function, index: usize) {
+    pub fn add_instruction(&mut self, function: &SassFunction, index: usize) {
         self.instructions += 1;
         self.is_sampled |= function.sampled().is_some();
         self.has_unknown_spills |= !function.knows_spills;

@@ -45,7 +45,7 @@ pub struct FrameId(pub u32);
 
 /// A function and a place in it.
 #[derive(Clone, Debug)]
-pub struct Frame {
+pub struct InlineFrame {
     pub function: Arc<Name>,
     pub at: Location,
     /// Where the function was inlined.
@@ -57,7 +57,7 @@ pub struct Frame {
 #[derive(Clone, Debug, Default)]
 pub struct Frames {
     /// Callers come before their callees.
-    pub all: Vec<Frame>,
+    pub all: Vec<InlineFrame>,
     /// For each instruction. `None` where there is no line, as in compiler helpers.
     pub innermost: Vec<Option<FrameId>>,
     /// Whether the only library frames left are those outside all user code.
@@ -65,7 +65,7 @@ pub struct Frames {
 }
 
 impl Frames {
-    pub fn get(&self, id: FrameId) -> &Frame {
+    pub fn get(&self, id: FrameId) -> &InlineFrame {
         &self.all[id.0 as usize]
     }
 
@@ -79,7 +79,7 @@ impl Frames {
     }
 
     /// An instruction's stack, innermost first.
-    pub fn stack(&self, instruction: usize) -> impl Iterator<Item = &Frame> {
+    pub fn stack(&self, instruction: usize) -> impl Iterator<Item = &InlineFrame> {
         self.chain(self.innermost_at(instruction)).map(|id| self.get(id))
     }
 
@@ -110,7 +110,7 @@ impl Frames {
                 _ => {
                     let caller = caller.filter(|&caller| !folded.get(caller).is_library);
                     *known.entry((caller, Arc::as_ptr(&frame.function), &frame.at)).or_insert_with(|| {
-                        folded.all.push(Frame { caller, ..frame.clone() });
+                        folded.all.push(InlineFrame { caller, ..frame.clone() });
                         FrameId(folded.all.len() as u32 - 1)
                     })
                 }

@@ -15,7 +15,7 @@ pub struct FunctionId {
 }
 
 /// A kernel with the callees copied into it, or a separately compiled function, instruction by instruction.
-pub struct Function {
+pub struct SassFunction {
     pub id: FunctionId,
     pub name: Arc<Name>,
     /// The qualified name, with lambdas shown by their place and overloads by their parameters.
@@ -30,7 +30,7 @@ pub struct Function {
     pub jump_tables: Vec<JumpTable>,
     pub liveness: Result<Liveness, Undecoded>,
     /// Sorted by instruction. Calls inside copied callees are included.
-    pub calls: Vec<Call>,
+    pub calls: Vec<CallSite>,
     /// Sorted by instruction.
     pub local_accesses: Vec<LocalAccess>,
     pub knows_spills: bool,
@@ -108,7 +108,7 @@ impl fmt::Display for Undecoded {
     }
 }
 
-impl Function {
+impl SassFunction {
     pub fn arch(&self) -> Arch {
         self.module.arch
     }

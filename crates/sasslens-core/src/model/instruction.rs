@@ -125,11 +125,14 @@ impl fmt::Debug for Instruction {
 
 /// The general registers that an instruction reads and writes, and the predicates that it writes.
 ///
-/// Every instruction has the same number of spans, some of them empty, so that making a set of them takes no branch.
+/// Nearly all instructions fit one result and three sources. An unused span is empty, so that making a set of them
+/// takes no branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Effects {
-    pub written: [Span; 2],
-    pub read: [Span; 4],
+    pub result: Span,
+    pub sources: [Span; 3],
+    /// The second result and further sources of texture and matrix instructions.
+    pub more: Option<(Span, [Span; 2])>,
     /// A bit for each of P0 to P6 and, from bit 8, for each of UP0 to UP6.
     pub written_predicates: u16,
 }
@@ -151,24 +154,27 @@ impl Span {
 }
 
 impl Effects {
-    pub const NONE: Self = Self { written: [Span::EMPTY; 2], read: [Span::EMPTY; 4], written_predicates: 0 };
+    pub const NONE: Self =
+        Self { result: Span::EMPTY, sources: [Span::EMPTY; 3], more: None, written_predicates: 0 };
 
     /// `None` if there are more general operands than any known instruction has.
     pub fn of(operands: &[Operand]) -> Option<Self> {
-        let mut effects = Self::NONE;
-        let (mut written, mut read) = (effects.written.iter_mut(), effects.read.iter_mut());
+        let (mut results, mut sources, mut written_predicates) = ([Span::EMPTY; 2], [Span::EMPTY; 5], 0);
+        let (mut written, mut read) = (results.iter_mut(), sources.iter_mut());
         for operand in operands {
             let span = Span { first: operand.first, end: operand.first.saturating_add(operand.count) };
             match (operand.file, operand.access) {
                 (RegisterFile::General, Direction::Write) => *written.next()? = span,
                 (RegisterFile::General, Direction::Read) => *read.next()? = span,
                 (RegisterFile::Predicate | RegisterFile::UniformPredicate, Direction::Write) => {
-                    effects.written_predicates |= Self::predicate_bit(operand.file, operand.first);
+                    written_predicates |= Self::predicate_bit(operand.file, operand.first);
                 }
                 _ => {}
             }
         }
-        Some(effects)
+        let ([result, second], [a, b, c, d, e]) = (results, sources);
+        let more = (second != Span::EMPTY || d != Span::EMPTY).then_some((second, [d, e]));
+        Some(Self { result, sources: [a, b, c], more, written_predicates })
     }
 
     /// A predicate's bit in `written_predicates`.
@@ -179,12 +185,13 @@ impl Effects {
 
     #[inline]
     pub fn reads(&self) -> RegisterSet {
-        self.read[0].set() | self.read[1].set() | self.read[2].set() | self.read[3].set()
+        let usual = self.sources[0].set() | self.sources[1].set() | self.sources[2].set();
+        self.more.map_or(usual, |(_, [d, e])| usual | d.set() | e.set())
     }
 
     #[inline]
     pub fn writes(&self) -> RegisterSet {
-        self.written[0].set() | self.written[1].set()
+        self.more.map_or(self.result.set(), |(second, _)| self.result.set() | second.set())
     }
 }
 

@@ -10,11 +10,11 @@ mod statement;
 
 use std::ops::Range;
 
+pub use lexer::words;
 use rustc_hash::FxHashMap;
+pub use statement::{PtxInstruction, Statement, StatementKind};
 
 use crate::error::Malformed;
-pub use lexer::words;
-pub use statement::{PtxInstruction, Statement, StatementKind};
 
 /// One PTX module.
 pub struct Ptx {

@@ -8,7 +8,7 @@ use crate::model::{Direction, RegisterFile};
 pub struct Field {
     pub file: RegisterFile,
     pub access: Direction,
-    pub place: Place,
+    pub place: FieldPlace,
     pub width: Width,
     /// The operand exists only in words that pass this test.
     pub condition: Condition,
@@ -18,7 +18,7 @@ pub struct Field {
 
 /// Where a register's number is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum FieldPlace {
     /// From this bit up.
     At(u8),
     /// From this bit up, with every bit flipped, so that zeros name nothing.
@@ -48,8 +48,8 @@ pub const ILLEGAL: u8 = u8::MAX;
 pub const MOST_WIDTHS: usize = 8;
 
 impl Field {
-    const fn new(file: RegisterFile, place: Place) -> Self {
-        if let Place::At(bit) = place {
+    const fn new(file: RegisterFile, place: FieldPlace) -> Self {
+        if let FieldPlace::At(bit) = place {
             assert!(bit % 64 <= 56, "a register's number must lie in one half of the word");
         }
         let (width, condition) = (Width::Fixed(1), Condition::ALWAYS);
@@ -101,34 +101,34 @@ impl Field {
     }
 
     pub const fn inverted(self) -> Self {
-        let Place::At(bit) = self.place else { panic!("only a field at a fixed bit can be inverted") };
-        Self { place: Place::Inverted(bit), ..self }
+        let FieldPlace::At(bit) = self.place else { panic!("only a field at a fixed bit can be inverted") };
+        Self { place: FieldPlace::Inverted(bit), ..self }
     }
 }
 
 /// A general register, read, whose number starts at `bit`.
 pub const fn general(bit: u8) -> Field {
-    Field::new(RegisterFile::General, Place::At(bit))
+    Field::new(RegisterFile::General, FieldPlace::At(bit))
 }
 
 pub const fn predicate(bit: u8) -> Field {
-    Field::new(RegisterFile::Predicate, Place::At(bit))
+    Field::new(RegisterFile::Predicate, FieldPlace::At(bit))
 }
 
 pub const fn uniform(bit: u8) -> Field {
-    Field::new(RegisterFile::Uniform, Place::At(bit))
+    Field::new(RegisterFile::Uniform, FieldPlace::At(bit))
 }
 
 pub const fn uniform_predicate(bit: u8) -> Field {
-    Field::new(RegisterFile::UniformPredicate, Place::At(bit))
+    Field::new(RegisterFile::UniformPredicate, FieldPlace::At(bit))
 }
 
 pub const RESULT: Field = general(16).written();
 pub const UNIFORM_RESULT: Field = uniform(16).written();
 pub const A: Field = general(24);
-pub const B: Field = Field::new(RegisterFile::General, Place::B);
-pub const C: Field = Field::new(RegisterFile::General, Place::C);
-pub const LONE_C: Field = Field::new(RegisterFile::General, Place::LoneC);
+pub const B: Field = Field::new(RegisterFile::General, FieldPlace::B);
+pub const C: Field = Field::new(RegisterFile::General, FieldPlace::C);
+pub const LONE_C: Field = Field::new(RegisterFile::General, FieldPlace::LoneC);
 /// A second source that can only be a register.
 pub const REGISTER_B: Field = general(32);
 /// A third source that can only be a register.
@@ -139,4 +139,4 @@ pub const SECOND_TEST_RESULT: Field = predicate(84).written();
 pub const TEST: Field = predicate(87);
 pub const SECOND_TEST: Field = predicate(77);
 pub const THIRD_TEST: Field = predicate(68);
-pub const MASKED_PREDICATES: Field = Field::new(RegisterFile::Predicate, Place::PredicateMask);
+pub const MASKED_PREDICATES: Field = Field::new(RegisterFile::Predicate, FieldPlace::PredicateMask);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::row::Row;
+use super::row::OpcodeRow;
 use super::shortcut::Shortcut;
 use super::slot::{self, Slot};
 use super::table;
@@ -12,11 +12,11 @@ use crate::model::{Encoding, Flow, Opcode, OpcodeClass, Operand, Operands, Regis
 pub struct Index {
     /// For each key, its run of `entries`.
     keys: Box<[Range<u16>; KEYS]>,
-    entries: Vec<Entry>,
+    entries: Vec<KeyedRow>,
 }
 
 /// One row under one of its keys.
-pub struct Entry {
+pub struct KeyedRow {
     condition: Condition,
     pub shortcut: Option<Shortcut>,
     pub guard_file: RegisterFile,
@@ -44,14 +44,14 @@ impl Index {
             Self { keys: Box::new([const { 0..0 }; KEYS]), entries: Vec::with_capacity(keyed.len()) };
         for same_key in keyed.chunk_by(|a, b| a.0 == b.0) {
             let first = index.entries.len() as u16;
-            index.entries.extend(same_key.iter().map(|&(key, row)| Entry::new(row, key, sm)));
+            index.entries.extend(same_key.iter().map(|&(key, row)| KeyedRow::new(row, key, sm)));
             index.keys[usize::from(same_key[0].0)] = first..index.entries.len() as u16;
         }
         index
     }
 
     #[inline]
-    pub fn find(&self, word: Word) -> Option<&Entry> {
+    pub fn find(&self, word: Word) -> Option<&KeyedRow> {
         let run = &self.keys[usize::from(word.key())];
         self.entries[usize::from(run.start)..usize::from(run.end)]
             .iter()
@@ -59,8 +59,8 @@ impl Index {
     }
 }
 
-impl Entry {
-    fn new(row: &Row, key: u16, sm: u16) -> Self {
+impl KeyedRow {
+    fn new(row: &OpcodeRow, key: u16, sm: u16) -> Self {
         let slots: Vec<Slot> = row.fields.iter().filter_map(|field| Slot::new(field, row, key, sm)).collect();
         let class = match row.mnemonic {
             "LDL" | "STL" => OpcodeClass::LocalMemory,

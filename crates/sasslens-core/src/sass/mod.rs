@@ -15,9 +15,10 @@ mod word;
 
 use std::sync::OnceLock;
 
-use crate::model::{Arch, Effects, Flow, INSTRUCTION_BYTES, Instruction};
 use index::Index;
 use word::Word;
+
+use crate::model::{Arch, Effects, Flow, INSTRUCTION_BYTES, Instruction};
 
 /// The architectures whose encoding has been compared with nvdisasm's.
 const ARCHITECTURES: [u16; 16] = [70, 72, 75, 80, 86, 87, 88, 89, 90, 100, 101, 103, 107, 110, 120, 121];

@@ -1,12 +1,12 @@
 //! The vocabulary for opcodes: one row of the table.
 
-use super::field::{Field, Place};
+use super::field::{Field, FieldPlace};
 use super::word::{Condition, Form, UNIFORM, Word};
 use crate::model::{Flow, Operand, RegisterFile, Role};
 
 /// One opcode family: its encodings, its name and its operands.
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct OpcodeRow {
     pub mnemonic: &'static str,
     /// Results first.
     pub fields: &'static [Field],
@@ -29,13 +29,13 @@ enum Keys {
 }
 
 /// An arithmetic opcode, whose forms follow from its use of `B`, `C` and `LONE_C`.
-pub const fn arithmetic(mnemonic: &'static str, opcode: u16, fields: &'static [Field]) -> Row {
-    Row { keys: Keys::EveryForm(opcode), ..row(mnemonic, &[], fields) }
+pub const fn arithmetic(mnemonic: &'static str, opcode: u16, fields: &'static [Field]) -> OpcodeRow {
+    OpcodeRow { keys: Keys::EveryForm(opcode), ..row(mnemonic, &[], fields) }
 }
 
 /// An opcode with exactly these keys: bits 0-11, and 0x1000 for bit 91.
-pub const fn row(mnemonic: &'static str, keys: &'static [u16], fields: &'static [Field]) -> Row {
-    Row {
+pub const fn row(mnemonic: &'static str, keys: &'static [u16], fields: &'static [Field]) -> OpcodeRow {
+    OpcodeRow {
         mnemonic,
         fields,
         flow: None,
@@ -48,7 +48,7 @@ pub const fn row(mnemonic: &'static str, keys: &'static [u16], fields: &'static 
     }
 }
 
-impl Row {
+impl OpcodeRow {
     pub const fn since(self, sm: u16) -> Self {
         Self { architectures: (sm, self.architectures.1), ..self }
     }
@@ -91,7 +91,7 @@ impl Row {
     /// The high bits of an arithmetic row's keys.
     fn forms(&self) -> impl Iterator<Item = u16> {
         let has = |place| self.fields.iter().any(|field| field.place == place);
-        let (varies_b, varies_c) = (has(Place::B), has(Place::C) || has(Place::LoneC));
+        let (varies_b, varies_c) = (has(FieldPlace::B), has(FieldPlace::C) || has(FieldPlace::LoneC));
         let (is_uniform, is_general) = (self.on_uniform_datapath, !self.on_uniform_datapath);
         let forms = [
             (Form::Registers, is_uniform, true),

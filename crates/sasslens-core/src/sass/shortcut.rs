@@ -80,8 +80,9 @@ impl Shortcut {
         let [result, a, b, c] = spans;
         // Predicate 7 is PT, which no instruction changes.
         let effects = Effects {
-            written: [result, Span::EMPTY],
-            read: [a, b, c, Span::EMPTY],
+            result,
+            sources: [a, b, c],
+            more: None,
             written_predicates: written_predicates & 0x7f7f,
         };
         (!is_illegal).then_some(effects)

@@ -2,8 +2,8 @@
 
 use arrayvec::ArrayVec;
 
-use super::field::{Field, ILLEGAL, MOST_WIDTHS, Place, Width};
-use super::row::Row;
+use super::field::{Field, FieldPlace, ILLEGAL, MOST_WIDTHS, Width};
+use super::row::OpcodeRow;
 use super::word::{Condition, Form, Word};
 use crate::model::{Direction, Operand, RegisterFile};
 
@@ -51,7 +51,7 @@ pub struct Slot {
 
 impl Slot {
     /// `None` where the field names no register: an immediate or a constant takes its place.
-    pub fn new(field: &Field, row: &Row, key: u16, sm: u16) -> Option<Self> {
+    pub fn new(field: &Field, row: &OpcodeRow, key: u16, sm: u16) -> Option<Self> {
         if !(field.architectures.0..field.architectures.1).contains(&sm) {
             return None;
         }
@@ -80,8 +80,8 @@ impl Slot {
             access: field.access,
             first_bit,
             nothing,
-            flipped_bits: if matches!(field.place, Place::Inverted(_)) { nothing } else { 0 },
-            is_predicate_mask: field.place == Place::PredicateMask,
+            flipped_bits: if matches!(field.place, FieldPlace::Inverted(_)) { nothing } else { 0 },
+            is_predicate_mask: field.place == FieldPlace::PredicateMask,
         })
     }
 
@@ -123,11 +123,15 @@ fn computed(compute: fn(Word) -> u8, word: &Word) -> u8 {
 fn locate(field: &Field, form: Form) -> Option<(RegisterFile, u8)> {
     use Form::*;
     match (field.place, form) {
-        (Place::At(bit) | Place::Inverted(bit), _) => Some((field.file, bit)),
-        (Place::PredicateMask, _) | (Place::B | Place::LoneC, Registers) => Some((field.file, 32)),
-        (Place::B, UniformB) | (Place::C | Place::LoneC, UniformC) => Some((RegisterFile::Uniform, 32)),
-        (Place::B, ImmediateC | ConstantC | UniformC) => Some((field.file, 64)),
-        (Place::C, Registers | ImmediateB | ConstantB | UniformB) => Some((field.file, 64)),
+        (FieldPlace::At(bit) | FieldPlace::Inverted(bit), _) => Some((field.file, bit)),
+        (FieldPlace::PredicateMask, _) | (FieldPlace::B | FieldPlace::LoneC, Registers) => {
+            Some((field.file, 32))
+        }
+        (FieldPlace::B, UniformB) | (FieldPlace::C | FieldPlace::LoneC, UniformC) => {
+            Some((RegisterFile::Uniform, 32))
+        }
+        (FieldPlace::B, ImmediateC | ConstantC | UniformC) => Some((field.file, 64)),
+        (FieldPlace::C, Registers | ImmediateB | ConstantB | UniformB) => Some((field.file, 64)),
         _ => Option::None,
     }
 }

@@ -67,7 +67,7 @@ pub(crate) fn redirect(more: &'static [Redirect]) {
 
 /// Does nothing if the linker's count of loads is still `known_loads`.
 fn apply_redirects(known_loads: u64) {
-    let mut listing = Listing { known_loads, loads: 0, names: Vec::new() };
+    let mut listing = LoadedObjects { known_loads, loads: 0, names: Vec::new() };
     begin_listing();
     // SAFETY: the callback takes the data for a listing.
     unsafe { libc::dl_iterate_phdr(Some(list_object), (&raw mut listing).cast()) };
@@ -94,7 +94,7 @@ extern "C" fn end_listing() {
     IS_LISTING.store(false, Ordering::Release);
 }
 
-struct Listing {
+struct LoadedObjects {
     known_loads: u64,
     loads: u64,
     names: Vec<CString>,
@@ -102,7 +102,7 @@ struct Listing {
 
 unsafe extern "C" fn list_object(object: *mut libc::dl_phdr_info, _: usize, listing: *mut c_void) -> c_int {
     // SAFETY: the linker passes one of its objects, and the listing that we gave it.
-    let (object, listing) = unsafe { (&*object, &mut *listing.cast::<Listing>()) };
+    let (object, listing) = unsafe { (&*object, &mut *listing.cast::<LoadedObjects>()) };
     listing.loads = object.dlpi_adds;
     if listing.loads == listing.known_loads {
         return 1;
@@ -132,7 +132,7 @@ struct LinkMap {
 }
 
 #[repr(C)]
-struct Relocation {
+struct SlotRelocation {
     offset: usize,
     kind: u32,
     symbol: u32,
@@ -198,10 +198,12 @@ impl Object {
         self.value(tag).map(|value| if value < self.map().base { value + self.map().base } else { value })
     }
 
-    fn relocations(&self, table: usize, size: usize) -> &[Relocation] {
+    fn relocations(&self, table: usize, size: usize) -> &[SlotRelocation] {
         let Some((start, bytes)) = self.address(table).zip(self.value(size)) else { return &[] };
         // SAFETY: the linker has read the same table.
-        unsafe { std::slice::from_raw_parts(start as *const Relocation, bytes / size_of::<Relocation>()) }
+        unsafe {
+            std::slice::from_raw_parts(start as *const SlotRelocation, bytes / size_of::<SlotRelocation>())
+        }
     }
 
     fn apply(&self, redirects: &[&Redirect]) {

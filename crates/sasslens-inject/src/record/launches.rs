@@ -40,20 +40,20 @@ pub(crate) struct Shape {
 
 /// What was known on the host when a kernel was launched.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Call {
+pub(crate) struct LaunchCall {
     pub cubin: Option<CubinHash>,
     /// When the call began and returned, if launch overhead is wanted.
     pub interval: Option<(u64, u64)>,
 }
 
 #[derive(Default)]
-pub(crate) struct Calls {
-    by_correlation: BTreeMap<u32, Call>,
+pub(crate) struct LaunchCalls {
+    by_correlation: BTreeMap<u32, LaunchCall>,
     cubin_by_graph_node: BTreeMap<u64, CubinHash>,
 }
 
-impl Calls {
-    pub fn add(&mut self, correlation: u32, call: Call) {
+impl LaunchCalls {
+    pub fn add(&mut self, correlation: u32, call: LaunchCall) {
         remember(&mut self.by_correlation, correlation, call);
     }
 
@@ -68,9 +68,11 @@ impl Calls {
     }
 
     /// `None` for a launch that needed no note.
-    pub fn take(&mut self, execution: &Execution) -> Option<Call> {
+    pub fn take(&mut self, execution: &Execution) -> Option<LaunchCall> {
         match execution.graph_node {
-            Some(node) => Some(Call { cubin: self.cubin_by_graph_node.get(&node).copied(), interval: None }),
+            Some(node) => {
+                Some(LaunchCall { cubin: self.cubin_by_graph_node.get(&node).copied(), interval: None })
+            }
             None => self.by_correlation.remove(&execution.correlation),
         }
     }

@@ -10,7 +10,7 @@ use sasslens_capture::records::{Entry, Kernel, Launches, Loss, Samples};
 
 use super::pending::{LaunchedCode, Pending, Timings, index_in};
 use crate::cupti::Cupti;
-use crate::modules::{Cubin, CubinHash};
+use crate::modules::{CubinHash, LoadedCubin};
 
 /// Numbers cubins, kernels and reasons, and announces each before its first use.
 #[derive(Default)]
@@ -33,7 +33,7 @@ impl Ledger {
         self.has_launches || !self.kernels.is_empty()
     }
 
-    pub fn enter(&mut self, pending: Pending, cubins: &[Arc<Cubin>], cupti: &Cupti) {
+    pub fn enter(&mut self, pending: Pending, cubins: &[Arc<LoadedCubin>], cupti: &Cupti) {
         self.has_launches |= pending.launch_count > 0 || pending.loss.launches > 0;
         for (code, samples) in pending.samples {
             let cubin =
@@ -81,7 +81,7 @@ impl Ledger {
         })));
     }
 
-    fn kernel_number(&mut self, cubin: Option<&Cubin>, symbol: &str) -> u32 {
+    fn kernel_number(&mut self, cubin: Option<&LoadedCubin>, symbol: &str) -> u32 {
         let (next_cubin, next_kernel) = (self.cubins.len() as u32, self.kernels.len() as u32);
         let cubin = *self.cubins.entry(cubin.map(|cubin| cubin.hash)).or_insert_with(|| {
             self.entries.push(Entry::Cubin(cubin.map(|cubin| cubin.bytes.clone()).unwrap_or_default()));
@@ -104,7 +104,7 @@ impl Ledger {
 }
 
 /// The cubin that passes the test, unless several do.
-fn only(cubins: &[Arc<Cubin>], test: impl Fn(&Cubin) -> bool) -> Option<&Cubin> {
+fn only(cubins: &[Arc<LoadedCubin>], test: impl Fn(&LoadedCubin) -> bool) -> Option<&LoadedCubin> {
     let mut candidates = cubins.iter().map(Arc::as_ref).filter(|cubin| test(cubin));
     candidates.next().filter(|_| candidates.next().is_none())
 }

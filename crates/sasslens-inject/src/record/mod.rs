@@ -21,7 +21,14 @@ mod writer;
 use std::cell::Cell;
 use std::sync::{Mutex, Once};
 
+use clocks::Clocks;
+use launches::LaunchCall;
+use ranges::LaunchRanges;
+use samples::SampleCollector;
+pub(crate) use samples::try_sampler;
 use sasslens_capture::records::{Problem, ProblemKind};
+use timings::TimingCollector;
+use writer::Writer;
 
 use crate::cupti::Cupti;
 use crate::host::{self, lock};
@@ -31,15 +38,8 @@ use crate::subscription::{
     DriverCall, Event, GRAPH_LAUNCH_CALLS, Launch, Listener, Subscription, cannot_start,
 };
 use crate::tracker::ModuleTracker;
-use clocks::Clocks;
-use launches::Call;
-use ranges::LaunchRanges;
-use samples::SampleCollector;
-pub(crate) use samples::try_sampler;
-use timings::TimingCollector;
-use writer::Writer;
 
-struct Recorder {
+struct ProcessRecorder {
     cupti: &'static Cupti,
     folder: &'static PrivateFolder,
     tracker: &'static ModuleTracker,
@@ -73,7 +73,7 @@ pub(crate) fn start(folder: &'static PrivateFolder, cupti: &'static Cupti) -> Re
         tracker.watch_all_launches();
     }
     let timings = TimingCollector::start(cupti, tracker, settings.launch_overhead, ranges.is_some());
-    let recorder = Box::leak(Box::new(Recorder {
+    let recorder = Box::leak(Box::new(ProcessRecorder {
         cupti,
         folder,
         tracker,
@@ -88,7 +88,7 @@ pub(crate) fn start(folder: &'static PrivateFolder, cupti: &'static Cupti) -> Re
     Ok(())
 }
 
-impl Listener for Recorder {
+impl Listener for ProcessRecorder {
     fn on_event(&'static self, event: &Event) {
         match *event {
             Event::ContextCreated(context) => {
@@ -130,7 +130,7 @@ impl Listener for Recorder {
     }
 }
 
-impl Recorder {
+impl ProcessRecorder {
     fn start_background_work(&'static self) {
         static ONCE: Once = Once::new();
         ONCE.call_once(|| {
@@ -169,7 +169,7 @@ impl Recorder {
         if let Some((node, cubin)) = ongoing.graph_node.zip(cubin) {
             self.timings.calls().add_graph_node(node, cubin);
         } else if needs_note {
-            self.timings.calls().add(call.correlation, Call { cubin, interval });
+            self.timings.calls().add(call.correlation, LaunchCall { cubin, interval });
         }
     }
 

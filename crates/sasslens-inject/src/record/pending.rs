@@ -23,9 +23,9 @@ pub(crate) struct LaunchedCode {
 
 /// How often each length of time was seen. A GPU's timer is coarse, so they repeat.
 #[derive(Default)]
-pub(crate) struct Tally(BTreeMap<u64, u64>);
+pub(crate) struct LaunchTally(BTreeMap<u64, u64>);
 
-impl Tally {
+impl LaunchTally {
     fn add(&mut self, nanoseconds: u64) {
         *self.0.entry(nanoseconds).or_default() += 1;
     }
@@ -38,10 +38,10 @@ impl Tally {
 
 #[derive(Default)]
 pub(crate) struct Timings {
-    pub execution: Tally,
-    pub call: Tally,
-    pub waiting: Tally,
-    pub latency: Tally,
+    pub execution: LaunchTally,
+    pub call: LaunchTally,
+    pub waiting: LaunchTally,
+    pub latency: LaunchTally,
     pub untimed: u64,
     pub last_start: Option<u64>,
     pub in_graphs: u64,

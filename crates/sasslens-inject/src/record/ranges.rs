@@ -22,7 +22,7 @@ use super::pending::Pending;
 use super::samples::SampleCollector;
 use crate::driver::{Context, Function, Stream, cu};
 use crate::host::{self, lock};
-use crate::modules::Cubin;
+use crate::modules::LoadedCubin;
 use crate::subscription::Launch;
 
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -115,7 +115,7 @@ impl LaunchRanges {
     }
 
     /// Leaves out the samples of kernels that only ran beside a picked launch, on another stream.
-    pub fn drop_unpicked(&self, samples: &mut Pending, cubins: &[Arc<Cubin>]) {
+    pub fn drop_unpicked(&self, samples: &mut Pending, cubins: &[Arc<LoadedCubin>]) {
         let picked = lock(&self.picked_symbols);
         let is_kernel = |symbol: &str| cubins.iter().any(|cubin| cubin.defines_kernel(symbol));
         samples.samples.retain(|code, _| picked.contains(&code.symbol) || !is_kernel(&code.symbol));

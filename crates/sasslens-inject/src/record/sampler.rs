@@ -4,13 +4,13 @@ use std::ffi::c_char;
 use std::ptr::null_mut;
 
 use cudarc::cupti::sys::{self, CUpti_PCSamplingConfigurationAttributeType as Attribute, CUptiResult};
+use sasslens_capture::records::{Problem, ProblemKind};
+use sasslens_capture::settings::DEFAULT_PERIOD;
 
 use super::pending::{Pending, SampledCode};
 use super::reservation::Reservation;
 use crate::cupti::{Cupti, Status, name_at};
 use crate::driver::{self, Context};
-use sasslens_capture::records::{Problem, ProblemKind};
-use sasslens_capture::settings::DEFAULT_PERIOD;
 
 /// Instructions that fit the buffer that is filled when sampling ends. CUPTI discards what does not fit.
 const LAST_BUFFER_INSTRUCTIONS: usize = 1 << 16;
@@ -30,8 +30,8 @@ pub(crate) struct Sampler {
     /// CUPTI's index and name of each counter that we collect.
     reasons: Vec<(u32, String)>,
     /// CUPTI writes here until sampling is disabled.
-    last: Buffer,
-    drained: Buffer,
+    last: SampleBuffer,
+    drained: SampleBuffer,
     has_delivered: bool,
 
     _reservation: Reservation,
@@ -56,8 +56,8 @@ impl Sampler {
             .map_err(explain)?;
         let reasons =
             stall_reasons(cupti, context).map_err(explain).inspect_err(|_| disable(cupti, context))?;
-        let last = Buffer::new(LAST_BUFFER_INSTRUCTIONS, reasons.len());
-        let drained = Buffer::new(DRAIN_BUFFER_INSTRUCTIONS, reasons.len());
+        let last = SampleBuffer::new(LAST_BUFFER_INSTRUCTIONS, reasons.len());
+        let drained = SampleBuffer::new(DRAIN_BUFFER_INSTRUCTIONS, reasons.len());
         let mut sampler = Self { cupti, context, reasons, last, drained, has_delivered: false, _reservation };
         sampler.configure(period, on_demand).map_err(explain).inspect_err(|_| disable(cupti, context))?;
         Ok(sampler)
@@ -229,13 +229,13 @@ fn buffer_full() -> Problem {
 }
 
 /// Room for CUPTI to deliver samples in. It keeps pointers to all three parts, so none of them moves.
-struct Buffer {
+struct SampleBuffer {
     head: *mut sys::CUpti_PCSamplingData,
     instructions: Vec<sys::CUpti_PCSamplingPCData>,
     _counts: Vec<u64>,
 }
 
-impl Buffer {
+impl SampleBuffer {
     fn new(capacity: usize, reasons: usize) -> Self {
         const { assert!(size_of::<sys::CUpti_PCSamplingStallReason>() == size_of::<u64>()) };
         let mut counts = vec![0u64; capacity * reasons];
@@ -292,7 +292,7 @@ impl Buffer {
     }
 }
 
-impl Drop for Buffer {
+impl Drop for SampleBuffer {
     fn drop(&mut self) {
         // SAFETY: it came from a box, and a sampler is dropped only once it is disabled.
         drop(unsafe { Box::from_raw(self.head) });

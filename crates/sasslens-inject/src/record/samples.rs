@@ -13,13 +13,13 @@ use crate::driver::Context;
 use crate::host::lock;
 
 /// A context's sampler, until the context ends.
-type Slot = Arc<Mutex<Option<Sampler>>>;
+type SampleKey = Arc<Mutex<Option<Sampler>>>;
 
 pub(super) struct SampleCollector {
     cupti: &'static Cupti,
     period: u32,
     on_demand: bool,
-    slots: Mutex<HashMap<Context, Slot>>,
+    slots: Mutex<HashMap<Context, SampleKey>>,
     /// Only threads that call CUPTI for samples take this, so they may hold it meanwhile.
     pending: Mutex<Pending>,
     problems: Mutex<Vec<Problem>>,
@@ -97,7 +97,7 @@ impl SampleCollector {
         lock(&self.slots).keys().copied().collect()
     }
 
-    fn slot(&self, context: Context) -> Option<Slot> {
+    fn slot(&self, context: Context) -> Option<SampleKey> {
         lock(&self.slots).get(&context).cloned()
     }
 

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 use sasslens_capture::records::{Problem, ProblemKind};
 
 use super::activity;
-use super::launches::{Call, Calls, Execution, Timeline, Work};
+use super::launches::{Execution, LaunchCall, LaunchCalls, Timeline, Work};
 use super::pending::{LaunchedCode, Pending};
 use crate::cupti::{Cupti, Status};
 use crate::host::lock;
@@ -18,7 +18,7 @@ pub(super) struct TimingCollector {
     tracker: &'static ModuleTracker,
     /// Whether only the launches that have a note are kept.
     is_picking: bool,
-    calls: Mutex<Calls>,
+    calls: Mutex<LaunchCalls>,
     /// `None` unless launch overhead is wanted.
     timeline: Option<Mutex<Timeline>>,
     pending: Mutex<Pending>,
@@ -42,7 +42,7 @@ impl TimingCollector {
         Ok(collector)
     }
 
-    pub fn calls(&self) -> MutexGuard<'_, Calls> {
+    pub fn calls(&self) -> MutexGuard<'_, LaunchCalls> {
         lock(&self.calls)
     }
 
@@ -89,7 +89,7 @@ impl TimingCollector {
     }
 
     /// `None` for a launch that was not picked.
-    fn call_of(&self, kernel: &Execution) -> Option<Call> {
+    fn call_of(&self, kernel: &Execution) -> Option<LaunchCall> {
         if self.is_picking && kernel.graph_node.is_some() {
             let text = "kernels in CUDA graphs were left out, since --launch-skip and --launch-count cannot pick \
                         them; use -k alone";
@@ -100,6 +100,6 @@ impl TimingCollector {
         if noted.is_some() || self.is_picking {
             return noted;
         }
-        Some(Call { cubin: self.tracker.usual_cubin(kernel.symbol), interval: None })
+        Some(LaunchCall { cubin: self.tracker.usual_cubin(kernel.symbol), interval: None })
     }
 }

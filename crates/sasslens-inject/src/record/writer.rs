@@ -11,7 +11,7 @@ use super::ledger::Ledger;
 use super::pending::Pending;
 use crate::cupti::Cupti;
 use crate::host::say;
-use crate::modules::Cubin;
+use crate::modules::LoadedCubin;
 use crate::private_folder::PrivateFolder;
 
 /// Flushes grow rarer as a run goes on, so a kill loses a small share of it and the file stays small.
@@ -62,7 +62,7 @@ impl Writer {
             || pending_launches >= MOST_LAUNCHES_BETWEEN_FLUSHES
     }
 
-    pub fn add(&mut self, collected: [Pending; 2], cubins: &[Arc<Cubin>], cupti: &Cupti) {
+    pub fn add(&mut self, collected: [Pending; 2], cubins: &[Arc<LoadedCubin>], cupti: &Cupti) {
         for mut pending in collected {
             for problem in take(&mut pending.problems) {
                 self.say_once(problem);

@@ -21,7 +21,7 @@ pub(super) struct Allocation {
 
 /// What a call does to memory. A number is the position of a parameter.
 #[derive(Clone, Copy)]
-enum Effect {
+enum MemoryEvent {
     /// Stores an address through its first parameter.
     Allocates {
         size: usize,
@@ -46,39 +46,39 @@ enum Effect {
     },
 }
 
-const EFFECTS: [(Api, Effect); 32] = [
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2, Effect::Allocates { size: 1 }),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged, Effect::Allocates { size: 1 }),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocHost_v2, Effect::Allocates { size: 1 }),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemHostAlloc, Effect::Allocates { size: 1 }),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocPitch_v2, Effect::AllocatesPitched),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocAsync, Effect::AllocatesFromPool),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocAsync_ptsz, Effect::AllocatesFromPool),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocFromPoolAsync, Effect::AllocatesFromPool),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocFromPoolAsync_ptsz, Effect::AllocatesFromPool),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuModuleGetGlobal_v2, Effect::GivesVariable),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuLibraryGetGlobal, Effect::GivesVariable),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuLibraryGetManaged, Effect::GivesVariable),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemHostRegister_v2, Effect::RegistersHostMemory),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemMap, Effect::Maps),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemUnmap, Effect::Unmaps),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2, Effect::Frees),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync, Effect::Frees),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync_ptsz, Effect::Frees),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemFreeHost, Effect::Frees),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemHostUnregister, Effect::Frees),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuIpcCloseMemHandle, Effect::Frees),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuIpcOpenMemHandle, Effect::Imports),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuIpcOpenMemHandle_v2, Effect::Imports),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemPoolImportPointer, Effect::Imports),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuExternalMemoryGetMappedBuffer, Effect::Imports),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuGraphicsResourceGetMappedPointer_v2, Effect::Imports),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuIpcGetMemHandle, Effect::Exports { address: 1 }),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemPoolExportPointer, Effect::Exports { address: 1 }),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemImportFromShareableHandle, Effect::ImportsHandle),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMulticastCreate, Effect::ImportsHandle),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemExportToShareableHandle, Effect::ExportsHandle { handle: 1 }),
-    (Api::CUPTI_DRIVER_TRACE_CBID_cuMulticastBindMem, Effect::ExportsHandle { handle: 2 }),
+const EFFECTS: [(Api, MemoryEvent); 32] = [
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2, MemoryEvent::Allocates { size: 1 }),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged, MemoryEvent::Allocates { size: 1 }),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocHost_v2, MemoryEvent::Allocates { size: 1 }),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemHostAlloc, MemoryEvent::Allocates { size: 1 }),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocPitch_v2, MemoryEvent::AllocatesPitched),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocAsync, MemoryEvent::AllocatesFromPool),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocAsync_ptsz, MemoryEvent::AllocatesFromPool),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocFromPoolAsync, MemoryEvent::AllocatesFromPool),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemAllocFromPoolAsync_ptsz, MemoryEvent::AllocatesFromPool),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuModuleGetGlobal_v2, MemoryEvent::GivesVariable),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuLibraryGetGlobal, MemoryEvent::GivesVariable),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuLibraryGetManaged, MemoryEvent::GivesVariable),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemHostRegister_v2, MemoryEvent::RegistersHostMemory),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemMap, MemoryEvent::Maps),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemUnmap, MemoryEvent::Unmaps),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2, MemoryEvent::Frees),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync, MemoryEvent::Frees),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync_ptsz, MemoryEvent::Frees),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemFreeHost, MemoryEvent::Frees),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemHostUnregister, MemoryEvent::Frees),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuIpcCloseMemHandle, MemoryEvent::Frees),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuIpcOpenMemHandle, MemoryEvent::Imports),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuIpcOpenMemHandle_v2, MemoryEvent::Imports),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemPoolImportPointer, MemoryEvent::Imports),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuExternalMemoryGetMappedBuffer, MemoryEvent::Imports),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuGraphicsResourceGetMappedPointer_v2, MemoryEvent::Imports),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuIpcGetMemHandle, MemoryEvent::Exports { address: 1 }),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemPoolExportPointer, MemoryEvent::Exports { address: 1 }),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemImportFromShareableHandle, MemoryEvent::ImportsHandle),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMulticastCreate, MemoryEvent::ImportsHandle),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMemExportToShareableHandle, MemoryEvent::ExportsHandle { handle: 1 }),
+    (Api::CUPTI_DRIVER_TRACE_CBID_cuMulticastBindMem, MemoryEvent::ExportsHandle { handle: 2 }),
 ];
 
 /// The program's allocations, by address. They never overlap.
@@ -105,7 +105,7 @@ impl Allocations {
     /// Memory is forgotten as its call begins, since another thread may get the address before that call returns.
     pub fn on_call(&mut self, call: &DriverCall) {
         let Some(&(_, effect)) = EFFECTS.iter().find(|(id, _)| *id as u32 == call.id) else { return };
-        let is_release = matches!(effect, Effect::Frees | Effect::Unmaps);
+        let is_release = matches!(effect, MemoryEvent::Frees | MemoryEvent::Unmaps);
         if is_release != call.is_entry || !(is_release || call.has_succeeded()) {
             return;
         }
@@ -118,28 +118,28 @@ impl Allocations {
         let owned =
             |size| Allocation { size, is_shared: false, owner: Some(call.context), mapped_handle: None };
         match effect {
-            Effect::Allocates { size } => self.insert(stored(0), owned(parameter(size))),
-            Effect::AllocatesPitched => self.insert(stored(0), owned(stored(1) * parameter(3))),
-            Effect::AllocatesFromPool => {
+            MemoryEvent::Allocates { size } => self.insert(stored(0), owned(parameter(size))),
+            MemoryEvent::AllocatesPitched => self.insert(stored(0), owned(stored(1) * parameter(3))),
+            MemoryEvent::AllocatesFromPool => {
                 self.insert(stored(0), Allocation { owner: None, ..owned(parameter(1)) })
             }
-            Effect::GivesVariable if stored(1) > 0 => self.insert(stored(0), owned(stored(1))),
-            Effect::GivesVariable => {}
-            Effect::RegistersHostMemory => self.insert(parameter(0), owned(parameter(1))),
-            Effect::Maps => {
+            MemoryEvent::GivesVariable if stored(1) > 0 => self.insert(stored(0), owned(stored(1))),
+            MemoryEvent::GivesVariable => {}
+            MemoryEvent::RegistersHostMemory => self.insert(parameter(0), owned(parameter(1))),
+            MemoryEvent::Maps => {
                 let mapped_handle = Some(parameter(3));
                 self.insert(parameter(0), Allocation { owner: None, mapped_handle, ..owned(parameter(1)) });
             }
-            Effect::Unmaps => self.remove(parameter(0), parameter(1)),
-            Effect::Frees => _ = self.by_address.remove(&parameter(0)),
-            Effect::Imports => self.insert(stored(0), Allocation { is_shared: true, ..owned(0) }),
-            Effect::Exports { address } => {
+            MemoryEvent::Unmaps => self.remove(parameter(0), parameter(1)),
+            MemoryEvent::Frees => _ = self.by_address.remove(&parameter(0)),
+            MemoryEvent::Imports => self.insert(stored(0), Allocation { is_shared: true, ..owned(0) }),
+            MemoryEvent::Exports { address } => {
                 if let Some((_, allocation)) = self.by_address.range_mut(..=parameter(address)).next_back() {
                     allocation.is_shared = true;
                 }
             }
-            Effect::ImportsHandle => _ = self.shared_handles.insert(stored(0)),
-            Effect::ExportsHandle { handle } => _ = self.shared_handles.insert(parameter(handle)),
+            MemoryEvent::ImportsHandle => _ = self.shared_handles.insert(stored(0)),
+            MemoryEvent::ExportsHandle { handle } => _ = self.shared_handles.insert(parameter(handle)),
         }
     }
 

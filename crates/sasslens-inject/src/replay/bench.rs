@@ -9,10 +9,10 @@ use sasslens_capture::replay::{
 
 use super::allocations::Allocations;
 use super::halt::Halt;
-use super::kernel::Kernel;
+use super::kernel::ReplayedKernel;
 use super::launch::SavedLaunch;
 use super::regions::{self, Sharing};
-use super::snapshot::Snapshot;
+use super::snapshot::MemorySnapshot;
 use super::stopwatch::Stopwatch;
 use super::tools::Tools;
 use super::{counts, threads};
@@ -34,8 +34,8 @@ pub(super) struct Bench {
     cupti: &'static Cupti,
     launch: WaitingLaunch,
     /// By their numbers: the program's own first.
-    kernels: Vec<Kernel>,
-    snapshot: Snapshot,
+    kernels: Vec<ReplayedKernel>,
+    snapshot: MemorySnapshot,
     stopwatch: Stopwatch,
     tools: Tools,
 }
@@ -50,7 +50,7 @@ impl Bench {
         allocations: &Allocations,
     ) -> Result<Self, Halt> {
         // SAFETY: the caller vouches for the launch.
-        let original = unsafe { Kernel::original(launch.function, begin) }?;
+        let original = unsafe { ReplayedKernel::original(launch.function, begin) }?;
         // SAFETY: likewise, and the parameters are its kernel's.
         unsafe { launch.saved.read_arguments(&original.parameters) };
         let tools = Tools::new()?;
@@ -61,7 +61,7 @@ impl Bench {
             return Err(ObstacleKind::WaitsForHost.into());
         }
         let stopwatch = Stopwatch::new(&tools, launch.kernel_timeout)?;
-        let snapshot = Snapshot::take(&tools, regions, launch.thread)?;
+        let snapshot = MemorySnapshot::take(&tools, regions, launch.thread)?;
         Ok(Self { cupti, launch, kernels: vec![original], snapshot, stopwatch, tools })
     }
 
@@ -87,7 +87,7 @@ impl Bench {
         Ok(self.kernels.len() as u32 - 1)
     }
 
-    fn kernel(&self, number: u32) -> Result<&Kernel, Halt> {
+    fn kernel(&self, number: u32) -> Result<&ReplayedKernel, Halt> {
         self.kernels
             .get(number as usize)
             .ok_or_else(|| Halt::Refused(format!("kernel {number} is not loaded")))
@@ -141,7 +141,7 @@ impl Bench {
         threads::on_own_thread(launch.context, || counts::count(cupti, launch.context, &launch.symbol, run))
     }
 
-    fn fill_variables(&self, kernel: &Kernel) -> Result<(), DriverError> {
+    fn fill_variables(&self, kernel: &ReplayedKernel) -> Result<(), DriverError> {
         for variable in kernel.own_variables() {
             self.tools.copy(variable.address, variable.original, variable.size)?;
         }

@@ -24,7 +24,7 @@ const SETTABLE_ATTRIBUTES: [Attribute; 7] = [
 
 /// A `__device__`, `__managed__` or `__constant__` variable. Each module has a copy of its own.
 #[derive(Clone)]
-pub(super) struct Variable {
+pub(super) struct ModuleVariable {
     name: CString,
     /// Where this kernel's copy is.
     pub address: u64,
@@ -35,15 +35,15 @@ pub(super) struct Variable {
     pub is_used: bool,
 }
 
-pub(super) struct Kernel {
+pub(super) struct ReplayedKernel {
     pub function: CUfunction,
     pub parameters: Vec<Parameter>,
-    pub variables: Vec<Variable>,
+    pub variables: Vec<ModuleVariable>,
     module: CUmodule,
     _loaded: Option<OwnModule>,
 }
 
-impl Kernel {
+impl ReplayedKernel {
     /// # Safety
     /// The program must be launching this handle, in the current context.
     pub unsafe fn original(handle: Function, begin: &Begin) -> Result<Self, Halt> {
@@ -62,7 +62,7 @@ impl Kernel {
             let is_used = position < begin.used_variables.len();
             match kernel.find_variable(&name) {
                 Ok((address, size)) => {
-                    kernel.variables.push(Variable { name, address, original: address, size, is_used })
+                    kernel.variables.push(ModuleVariable { name, address, original: address, size, is_used })
                 }
                 Err(_) if is_used => {
                     return Err(Halt::Declined(Obstacle::with(ObstacleKind::HiddenVariable, text)));
@@ -93,7 +93,7 @@ impl Kernel {
                     "its variable {name} has another size than the program's"
                 )));
             }
-            variant.variables.push(Variable { address, ..variable.clone() });
+            variant.variables.push(ModuleVariable { address, ..variable.clone() });
         }
         for attribute in SETTABLE_ATTRIBUTES {
             // A value that does not suit the variant is left out. If the launch needs it, the launch is refused.
@@ -122,7 +122,7 @@ impl Kernel {
     }
 
     /// The variables of which this kernel's module has a copy apart from the program's.
-    pub fn own_variables(&self) -> impl Iterator<Item = &Variable> {
+    pub fn own_variables(&self) -> impl Iterator<Item = &ModuleVariable> {
         self.variables.iter().filter(|variable| variable.address != variable.original)
     }
 }

@@ -26,6 +26,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use allocations::Allocations;
+use bench::{Bench, WaitingLaunch};
+use connection::Connection;
+use gate::Gate;
+use halt::Halt;
+use launch::SavedLaunch;
 use sasslens_capture::replay::{
     Answer, Begin, ObstacleKind, Offer, ReplaySettings, Step, Target, cubin_hash,
 };
@@ -37,12 +43,6 @@ use crate::modules::CubinHash;
 use crate::private_folder::PrivateFolder;
 use crate::subscription::{Api, DriverCall, Event, Launch, Listener, Subscription};
 use crate::tracker::ModuleTracker;
-use allocations::Allocations;
-use bench::{Bench, WaitingLaunch};
-use connection::Connection;
-use gate::Gate;
-use halt::Halt;
-use launch::SavedLaunch;
 
 /// At how many launches a kernel is tried, if other host threads are in the way.
 const ATTEMPTS: u32 = 4;
@@ -75,7 +75,7 @@ struct Holdings {
 
 /// How far a target has come.
 #[derive(Clone, Default)]
-struct Progress {
+struct ReplayProgress {
     launches: u64,
     attempts: u32,
     has_reported_graph: bool,
@@ -93,7 +93,7 @@ struct Replayer {
     holdings: Mutex<Holdings>,
     has_device_heap: AtomicBool,
     /// One for each target. It stays locked during a replay, so there is one at a time.
-    progress: Mutex<Vec<Progress>>,
+    progress: Mutex<Vec<ReplayProgress>>,
 }
 
 pub(crate) fn start(
@@ -110,7 +110,7 @@ pub(crate) fn start(
         gate: Gate::default(),
         holdings: Mutex::default(),
         has_device_heap: AtomicBool::new(false),
-        progress: Mutex::new(vec![Progress::default(); settings.targets.len()]),
+        progress: Mutex::new(vec![ReplayProgress::default(); settings.targets.len()]),
     }));
     replayer.tracker.watch_all_launches();
     subscription.deliver_to(replayer);
@@ -218,7 +218,7 @@ impl Replayer {
         }
     }
 
-    fn is_target_cubin(&self, target: &Target, launch: &Launch, progress: &mut Progress) -> bool {
+    fn is_target_cubin(&self, target: &Target, launch: &Launch, progress: &mut ReplayProgress) -> bool {
         let Some(wanted) = target.cubin_hash else { return true };
         let Some(cubin) = self.tracker.cubin_of(launch) else { return false };
         *progress.namesakes.entry(cubin.hash).or_insert_with(|| cubin_hash(&cubin.bytes) == wanted)

@@ -12,7 +12,7 @@ use sasslens_capture::replay::ObstacleKind;
 
 use super::allocations::{Allocation, Allocations};
 use super::halt::Halt;
-use super::kernel::Variable;
+use super::kernel::ModuleVariable;
 use super::tools::Tools;
 use crate::driver::cu;
 
@@ -27,14 +27,14 @@ pub(super) enum Sharing {
 }
 
 #[derive(Clone)]
-pub(super) struct Region {
+pub(super) struct MemoryRegion {
     pub span: Range<u64>,
     pub sharing: Sharing,
     /// Worked out only if some region is not private.
     pub is_reachable: bool,
 }
 
-impl Region {
+impl MemoryRegion {
     pub fn size(&self) -> u64 {
         self.span.end - self.span.start
     }
@@ -44,9 +44,9 @@ impl Region {
 pub(super) fn find(
     tools: &Tools,
     allocations: &Allocations,
-    variables: &[Variable],
+    variables: &[ModuleVariable],
     arguments: &[Vec<u8>],
-) -> Result<Vec<Region>, Halt> {
+) -> Result<Vec<MemoryRegion>, Halt> {
     let mut device = 0;
     // SAFETY: the pointer is to a local.
     unsafe { cu!(cuCtxGetDevice(&mut device)) }?;
@@ -57,7 +57,11 @@ pub(super) fn find(
     for variable in variables {
         if regions.around(variable.address).is_none() {
             let span = variable.address..variable.address + variable.size;
-            regions.insert(Region { sharing: regions.sharing_of(span.start), span, is_reachable: false });
+            regions.insert(MemoryRegion {
+                sharing: regions.sharing_of(span.start),
+                span,
+                is_reachable: false,
+            });
         }
         if variable.is_used {
             regions.reach(variable.address);
@@ -71,14 +75,14 @@ pub(super) fn find(
             }
             // Some memory comes from no call that we follow, such as that of a graph's allocation node.
             if let Some(span) = span_around(word).filter(|_| device_address(word) == Some(word)) {
-                regions.insert(Region { sharing: regions.sharing_of(word), span, is_reachable: true });
+                regions.insert(MemoryRegion { sharing: regions.sharing_of(word), span, is_reachable: true });
             } else if argument.len() == 8 && is_pageable(device, word) {
                 return Err(ObstacleKind::PageableMemory.into());
             }
         }
     }
 
-    let mut regions: Vec<Region> = regions.by_start.into_values().collect();
+    let mut regions: Vec<MemoryRegion> = regions.by_start.into_values().collect();
     if regions.iter().any(|region| region.sharing != Sharing::Private) {
         follow_pointers(tools, &mut regions)?;
     }
@@ -88,11 +92,11 @@ pub(super) fn find(
 
 struct Regions {
     device: sys::CUdevice,
-    by_start: BTreeMap<u64, Region>,
+    by_start: BTreeMap<u64, MemoryRegion>,
 }
 
 impl Regions {
-    fn insert(&mut self, region: Region) {
+    fn insert(&mut self, region: MemoryRegion) {
         self.by_start.insert(region.span.start, region);
     }
 
@@ -108,7 +112,7 @@ impl Regions {
             size => start..start + size,
         };
         let sharing = if allocation.is_shared { Sharing::Foreign } else { self.sharing_of(address) };
-        self.insert(Region { span, sharing, is_reachable: false });
+        self.insert(MemoryRegion { span, sharing, is_reachable: false });
     }
 
     fn sharing_of(&self, address: u64) -> Sharing {
@@ -124,7 +128,7 @@ impl Regions {
         }
     }
 
-    fn around(&mut self, address: u64) -> Option<&mut Region> {
+    fn around(&mut self, address: u64) -> Option<&mut MemoryRegion> {
         self.by_start
             .range_mut(..=address)
             .next_back()
@@ -138,7 +142,7 @@ impl Regions {
     }
 }
 
-fn follow_pointers(tools: &Tools, regions: &mut [Region]) -> Result<(), Halt> {
+fn follow_pointers(tools: &Tools, regions: &mut [MemoryRegion]) -> Result<(), Halt> {
     let spans: Vec<_> = regions.iter().map(|region| region.span.clone()).collect();
     let mut frontier: Vec<_> = regions.iter().filter(|region| region.is_reachable).cloned().collect();
     while !frontier.is_empty() {

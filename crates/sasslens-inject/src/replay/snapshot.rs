@@ -10,8 +10,8 @@ use cudarc::driver::sys::CUresult;
 use sasslens_capture::replay::{Obstacle, ObstacleKind};
 
 use super::halt::Halt;
-use super::kernel::Variable;
-use super::regions::{Region, Sharing};
+use super::kernel::ModuleVariable;
+use super::regions::{MemoryRegion, Sharing};
 use super::threads::OtherThreads;
 use super::tools::{Buffer, Difference, Pair, Tools};
 use crate::driver::DriverError;
@@ -21,7 +21,7 @@ const QUIET_TIME: Duration = Duration::from_millis(30);
 const COPY_ALIGNMENT: u64 = 256;
 
 struct SavedRegion {
-    region: Region,
+    region: MemoryRegion,
     /// The address of its copy.
     copy: u64,
     /// The offsets outside which no launch has changed it.
@@ -51,17 +51,21 @@ impl SavedRegion {
     }
 }
 
-pub(super) struct Snapshot {
+pub(super) struct MemorySnapshot {
     regions: Vec<SavedRegion>,
     threads: OtherThreads,
     _copies: Buffer,
     references: Option<Buffer>,
 }
 
-impl Snapshot {
-    pub fn take(tools: &Tools, regions: Vec<Region>, launching_thread: libc::pid_t) -> Result<Self, Halt> {
+impl MemorySnapshot {
+    pub fn take(
+        tools: &Tools,
+        regions: Vec<MemoryRegion>,
+        launching_thread: libc::pid_t,
+    ) -> Result<Self, Halt> {
         let mut threads = OtherThreads::watch(launching_thread);
-        let copies = allocate(regions.iter().map(Region::size))?;
+        let copies = allocate(regions.iter().map(MemoryRegion::size))?;
         let mut saved = Vec::new();
         let mut copy = copies.address;
         for region in regions {
@@ -131,7 +135,7 @@ impl Snapshot {
     /// Moves what a variant has written to its own copy of a variable into the program's copy.
     ///
     /// The other words stay, since the variant may have written to the program's copy through a pointer.
-    pub fn adopt_writes(&self, tools: &Tools, variable: &Variable) -> Result<(), DriverError> {
+    pub fn adopt_writes(&self, tools: &Tools, variable: &ModuleVariable) -> Result<(), DriverError> {
         let after = self.regions.partition_point(|saved| saved.region.span.start <= variable.original);
         match self.regions[..after].last().filter(|saved| saved.region.span.contains(&variable.original)) {
             Some(saved) => {

@@ -5,7 +5,7 @@ use super::kernel::Kernel;
 use super::limits::LimitChange;
 use super::measure::Measure;
 use super::naming::ValueQuery;
-use super::observed::{Site, Spot};
+use super::observed::{CallLine, Spot};
 use crate::model::{CallCause, FunctionKind, Location};
 
 /// What is to blame. `template` is the kernel's name without its arguments.
@@ -52,7 +52,7 @@ pub struct Blame {
 }
 
 /// Blames with the same identity make one finding.
-pub type Identity = (Subject, Option<(String, u32)>);
+pub type CauseIdentity = (Subject, Option<(String, u32)>);
 
 impl Subject {
     /// Findings that are otherwise alike are listed in this order.
@@ -84,7 +84,7 @@ impl Blame {
         Self { subject, detail, stack, callee: None, bearer: None, limit: None, array: None, values: None }
     }
 
-    pub fn call(kernel: &Kernel, site: &Site, detail: String) -> Self {
+    pub fn call(kernel: &Kernel, site: &CallLine, detail: String) -> Self {
         let subject = Subject::Call { key: site.key.clone(), within: site.spot.part.clone() };
         Self { subject, ..Self::at(kernel, &site.spot, detail) }
     }
@@ -105,7 +105,7 @@ impl Blame {
     }
 
     /// A function is one cause wherever its cost shows. A call or a lambda is one for each line.
-    pub fn identity(&self) -> Identity {
+    pub fn identity(&self) -> CauseIdentity {
         let line = self.stack.first().map(|at| (at.file.path.clone(), at.line));
         match (&self.callee, &self.subject) {
             (Some(callee), _) => (Subject::Part(callee.clone()), None),

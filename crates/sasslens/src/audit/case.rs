@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use super::blame::Blame;
 use super::config::Config;
 use super::kernel::Kernel;
-use super::launch::GivenLaunch;
-use super::launch::KernelLaunch;
-use super::measure::{Change, Measure, UNBOUNDED};
-use super::observed::{Measured, Site};
+use super::launch::{GivenLaunch, KernelLaunch};
+use super::measure::{FigureChange, Measure, UNBOUNDED};
+use super::observed::{CallLine, Measured};
 use super::rule::{Level, Rule};
 use crate::analysis::occupancy::ALLOCATION_STEP;
 use crate::model::Samples;
@@ -39,7 +38,7 @@ pub struct Violation {
     /// What the cause does, such as `raises the register count`. Without a cause, the whole message.
     pub effect: &'static str,
     pub blame: Option<Blame>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<FigureChange>,
     /// What the figures do not say.
     pub detail: Option<String>,
 }
@@ -71,7 +70,7 @@ impl Violation {
         Self { detail: Some(detail), ..self }
     }
 
-    pub fn with_change(self, change: Change) -> Self {
+    pub fn with_change(self, change: FigureChange) -> Self {
         Self { changes: vec![change], ..self }
     }
 }
@@ -150,7 +149,7 @@ impl<'a> Case<'a> {
     }
 
     /// A figure fails if it has grown beyond its tolerance, or breaks a budget that it used to keep.
-    pub fn breach(&self, measure: Measure) -> Result<Option<Change>, Gap> {
+    pub fn breach(&self, measure: Measure) -> Result<Option<FigureChange>, Gap> {
         let (limit, budget) = (self.limit(measure), self.budget(measure));
         if !self.new.has_figure(measure) || limit.is_none() && self.old.is_none() {
             return Ok(None);
@@ -168,7 +167,7 @@ impl<'a> Case<'a> {
                     || is_strict && is_over(new) && !is_over(old)
             }
         };
-        Ok(fails.then_some(Change { measure, old, new, budget: budget.filter(|_| is_over(new)) }))
+        Ok(fails.then_some(FigureChange { measure, old, new, budget: budget.filter(|_| is_over(new)) }))
     }
 
     /// `None` if there is nothing to compare `new` with.
@@ -230,7 +229,7 @@ impl<'a> Case<'a> {
 
     /// Where the calls are that the old kernel did not make: those to a callee that is called more often, by more
     /// than `tolerance`, from the parts that call it more often.
-    pub fn new_sites(&self, tolerance: u32) -> impl Iterator<Item = &'a Site> {
+    pub fn new_sites(&self, tolerance: u32) -> impl Iterator<Item = &'a CallLine> {
         let (new, old) = (self.new, self.old);
         new.sites().iter().filter(move |site| {
             let Some(old) = old else { return true };
@@ -261,9 +260,10 @@ impl<'a> Case<'a> {
     }
 
     /// The share that `samples` are of `all`, if that is over its limit.
-    pub fn hot_share(&self, measure: Measure, samples: u64, all: u64) -> Option<Change> {
+    pub fn hot_share(&self, measure: Measure, samples: u64, all: u64) -> Option<FigureChange> {
         let (limit, share) = (self.limit(measure)?, 100.0 * samples as f64 / all as f64);
-        let change = Change { measure, old: None, new: share.ceil() as u32, budget: self.budget(measure) };
+        let change =
+            FigureChange { measure, old: None, new: share.ceil() as u32, budget: self.budget(measure) };
         (share > limit.into()).then_some(change)
     }
 

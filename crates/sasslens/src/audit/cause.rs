@@ -8,10 +8,9 @@ use super::identity::{CallKey, PartKey};
 use super::limits::LimitChange;
 use super::naming::{self, ValueQuery};
 use super::places::Place;
-use crate::Session;
 use crate::error::Result;
 use crate::model::{CallCause, CauseKind};
-use crate::wording;
+use crate::{Session, wording};
 
 /// Says what the cause of a call is called, as [`wording::cause`] does.
 pub type CauseWords = fn(CallCause) -> &'static str;

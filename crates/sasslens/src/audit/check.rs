@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::case::Violation;
 use super::cause::{Cause, CauseWords};
-use super::config::{Config, Scope};
+use super::config::{Config, KernelScope};
 use super::envelope::Envelope;
 use super::judge::{Judged, Past, judge};
 use super::pairing::{self, Archs, KernelName, Pairing, Pairs};
@@ -20,8 +20,7 @@ use super::{compiler, findings, ratchet};
 use crate::diagnostic::Problem;
 use crate::error::Result;
 use crate::summary::SCHEMA;
-use crate::wording;
-use crate::{Filter, Session};
+use crate::{Filter, Session, wording};
 
 /// What a program is judged by.
 #[derive(Clone, Copy)]
@@ -48,11 +47,6 @@ impl<'a> Audit<'a> {
             words: wording::cause,
             names_values: false,
         }
-    }
-
-    /// TEMPORARY: goes with `program`.
-    pub fn check(&self, program: &crate::program::Program) -> Result<Report> {
-        self.run(program.session, &program.filter)
     }
 
     /// Judges the selected functions.
@@ -208,7 +202,7 @@ impl Reporter<'_> {
     fn unused_entries(&self) -> Vec<Finding> {
         let config = self.audit.config;
         let mut unused = Vec::new();
-        let mut report = |rule, message, scope: &Scope| {
+        let mut report = |rule, message, scope: &KernelScope| {
             if config.level(rule) != Level::Allow && self.saw_all_of(scope) {
                 unused.push(findings::in_config(rule, message, &scope.written_at, config));
             }
@@ -232,7 +226,7 @@ impl Reporter<'_> {
     }
 
     /// Whether the audit looked at every kernel that an entry of the configuration could be for.
-    fn saw_all_of(&self, scope: &Scope) -> bool {
+    fn saw_all_of(&self, scope: &KernelScope) -> bool {
         let filter = self.filter;
         let has_its_archs = filter.archs.is_empty()
             || !scope.archs.is_empty() && scope.archs.iter().all(|&arch| filter.wants_arch(arch));

@@ -3,11 +3,11 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
+use sasslens_core::ptx::{Ptx, PtxFunction};
 
 use crate::cubin::Cubin;
 use crate::error::Malformed;
-use crate::model::{CubinId, Function, Module};
-use sasslens_core::ptx::{Ptx, PtxFunction};
+use crate::model::{CubinId, Module, SassFunction};
 
 #[derive(Clone, Copy)]
 pub struct Directives {
@@ -27,7 +27,7 @@ pub struct DirectiveCache(Mutex<FxHashMap<CubinId, Arc<OnceLock<BySymbol>>>>);
 
 impl DirectiveCache {
     /// `None` unless its PTX is in the cubin, as after `-lineinfo`, or beside it in a fatbin.
-    pub fn of(&self, function: &Function) -> Option<Directives> {
+    pub fn of(&self, function: &SassFunction) -> Option<Directives> {
         let module = &function.module;
         let cell =
             self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(module.id).or_default().clone();

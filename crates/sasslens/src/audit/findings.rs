@@ -11,7 +11,7 @@ use super::cause::{self, Cause, CauseWords};
 use super::config::Config;
 use super::judge::{Breach, Judged};
 use super::kernel::Kernel;
-use super::measure::Change;
+use super::measure::FigureChange;
 use super::pairing::KernelName;
 use super::places::Place;
 use super::report::{Affected, Finding, Unjudged};
@@ -39,7 +39,7 @@ fn finding(
     config: &Config,
     words: CauseWords,
 ) -> (impl Ord + use<>, Finding) {
-    let excess = |change: &Change| change.new.abs_diff(change.old.or(change.budget).unwrap_or(0));
+    let excess = |change: &FigureChange| change.new.abs_diff(change.old.or(change.budget).unwrap_or(0));
     group.sort_by_key(|(kernel, breach)| {
         (kernel.key.kind, Reverse(breach.violation.changes.first().map(excess)))
     });

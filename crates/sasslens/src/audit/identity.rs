@@ -1,7 +1,7 @@
 //! What a part of a kernel and a call are known by, from one build to the next.
 
 use super::names;
-use crate::model::{Call, CallCause, CauseKind, Name};
+use crate::model::{CallCause, CallSite, CauseKind, Name};
 
 /// A call through a pointer is known by this many of its candidates.
 const NAMED_CALLEES: usize = 4;
@@ -49,7 +49,7 @@ impl PartKey {
 }
 
 impl CallKey {
-    pub fn of(call: &Call) -> Self {
+    pub fn of(call: &CallSite) -> Self {
         let mut key = Self::unnamed(call.cause);
         if matches!(call.cause.kind(), CauseKind::Program | CauseKind::Runtime) {
             let named = call.callees.iter().take(NAMED_CALLEES);

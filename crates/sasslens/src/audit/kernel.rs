@@ -11,7 +11,7 @@ use super::launch::{GivenLaunch, KernelLaunch};
 use super::limits::Limits;
 use super::measure::Measure;
 use super::names;
-use super::observed::{Measured, Observed, Site};
+use super::observed::{CallLine, Measured, Observed};
 use crate::KernelPattern;
 use crate::analysis::occupancy::{self, Launch};
 use crate::model::{Arch, BlockSource, FunctionKind, Occupancy, Resources, TritonMetadata};
@@ -19,7 +19,7 @@ use crate::model::{Arch, BlockSource, FunctionKind, Occupancy, Resources, Triton
 /// A kernel or a separately compiled function, from a binary or from a baseline.
 #[derive(Clone)]
 pub struct Kernel {
-    pub key: Key,
+    pub key: KernelIdentity,
     pub cost: Cost,
     pub given: GivenLaunch,
     /// `None` if it came from a baseline.
@@ -29,7 +29,7 @@ pub struct Kernel {
 
 /// Holds no address, line number, path or hash.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key {
+pub struct KernelIdentity {
     pub name: String,
     pub arch: Arch,
     pub parameters: String,
@@ -135,7 +135,7 @@ impl Part {
 
 impl Kernel {
     /// One that was not observed in a binary.
-    pub fn new(key: Key, cost: Cost, given: GivenLaunch) -> Self {
+    pub fn new(key: KernelIdentity, cost: Cost, given: GivenLaunch) -> Self {
         Self { key, cost, given, observed: None, lookup: OnceLock::new() }
     }
 
@@ -153,7 +153,7 @@ impl Kernel {
         names::template(&self.key.name)
     }
 
-    pub fn sites(&self) -> &[Site] {
+    pub fn sites(&self) -> &[CallLine] {
         self.observed.as_ref().map_or(&[], |observed| &observed.sites)
     }
 

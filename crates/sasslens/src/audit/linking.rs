@@ -9,7 +9,7 @@ use super::measure::Measure;
 use super::observed::LargestCallee;
 use crate::model::{Arch, FunctionKind};
 
-type Symbol<'a> = (Arch, &'a str);
+type LinkedSymbol<'a> = (Arch, &'a str);
 
 /// Tells each kernel which of the functions that it can reach has the most registers.
 pub fn find_largest_callees(unlinked: &[&Kernel]) {
@@ -26,9 +26,9 @@ pub fn find_largest_callees(unlinked: &[&Kernel]) {
 }
 
 /// For each function, the largest among itself and all that it reaches.
-fn largest_reached<'a>(unlinked: &[&'a Kernel]) -> FxHashMap<Symbol<'a>, &'a Kernel> {
+fn largest_reached<'a>(unlinked: &[&'a Kernel]) -> FxHashMap<LinkedSymbol<'a>, &'a Kernel> {
     // Of several weak definitions the linker may take any, so only the smallest is certain.
-    let mut functions = FxHashMap::<Symbol, &Kernel>::default();
+    let mut functions = FxHashMap::<LinkedSymbol, &Kernel>::default();
     for &function in unlinked.iter().filter(|each| each.key.kind == FunctionKind::Function) {
         let Some(observed) = &function.observed else { continue };
         let known = functions.entry((function.key.arch, &observed.symbol)).or_insert(function);
@@ -36,7 +36,7 @@ fn largest_reached<'a>(unlinked: &[&'a Kernel]) -> FxHashMap<Symbol<'a>, &'a Ker
             *known = function;
         }
     }
-    let mut callers = FxHashMap::<Symbol, Vec<Symbol>>::default();
+    let mut callers = FxHashMap::<LinkedSymbol, Vec<LinkedSymbol>>::default();
     for (&caller, function) in &functions {
         for (_, callee) in callees(function) {
             callers.entry(callee).or_default().push(caller);
@@ -60,7 +60,7 @@ fn largest_reached<'a>(unlinked: &[&'a Kernel]) -> FxHashMap<Symbol<'a>, &'a Ker
 }
 
 /// Each symbol that a function calls, with the position of the site.
-fn callees(function: &Kernel) -> impl Iterator<Item = (usize, Symbol<'_>)> {
+fn callees(function: &Kernel) -> impl Iterator<Item = (usize, LinkedSymbol<'_>)> {
     function.sites().iter().enumerate().flat_map(move |(position, site)| {
         site.linked_symbols.iter().map(move |symbol| (position, (function.key.arch, &**symbol)))
     })

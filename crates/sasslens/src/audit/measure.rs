@@ -120,7 +120,7 @@ impl Measure {
 
 /// One figure of one kernel, with what it was held against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Change {
+pub struct FigureChange {
     /// Which figure.
     pub measure: Measure,
     /// Null without a baseline, and for a new kernel.
@@ -131,7 +131,7 @@ pub struct Change {
     pub budget: Option<u32>,
 }
 
-impl Change {
+impl FigureChange {
     /// Whether it has an old value that was better.
     pub fn has_worsened(&self) -> bool {
         self.old.is_some_and(|old| self.measure.is_worse(self.new, old))
@@ -139,7 +139,7 @@ impl Change {
 }
 
 /// Such as `registers 20 → 48 (budget 32)`.
-impl fmt::Display for Change {
+impl fmt::Display for FigureChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let show = |value| self.measure.show(value);
         let old = self.old.map_or(String::new(), |old| format!("{} → ", show(old)));

@@ -13,7 +13,7 @@ use crate::Session;
 use crate::analysis::def_use::{Access, DefUse};
 use crate::error::Result;
 use crate::explain::{Identity, StackContentKind, Values};
-use crate::model::{Function, FunctionId, LocalAccessKind};
+use crate::model::{FunctionId, LocalAccessKind, SassFunction};
 use crate::source::Sources;
 
 const NAMES: usize = 3;
@@ -89,7 +89,7 @@ fn name_values(query: &ValueQuery, values: &Values, spots: &Spots) -> Option<Str
 /// The arrays in a function's stack frames. The owner of an array decides how findings are grouped, so this is done
 /// for every kernel that has one.
 pub fn local_arrays(spots: &Spots, sources: &Sources) -> Vec<LocalArray> {
-    let function: &Function = spots.function;
+    let function: &SassFunction = spots.function;
     let has_any = function.local_accesses.iter().any(|access| access.class == LocalAccessKind::LocalArray);
     if !has_any || function.frames.all.is_empty() {
         return Vec::new();

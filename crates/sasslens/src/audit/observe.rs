@@ -4,23 +4,27 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use super::directives::{DirectiveCache, Directives};
-use super::kernel::{Cost, Kernel, Key, StoredFigures};
-use super::launch::GivenLaunch;
-use super::launch::KernelLaunch;
+use super::kernel::{Cost, Kernel, KernelIdentity, StoredFigures};
+use super::launch::{GivenLaunch, KernelLaunch};
 use super::limits::{CapSource, Limits};
 use super::measure::{Measure, UNBOUNDED};
 use super::observed::{Measured, Observed};
 use super::shares::{Shares, Spots};
 use super::{names, naming};
 use crate::model::{
-    ArchSuffix, BlockSource, Call, Frame, Function, FunctionKind, LocalAccessKind, Location, Role, Samples,
-    Stack,
+    ArchSuffix, BlockSource, CallSite, FunctionKind, InlineFrame, LocalAccessKind, Location, Role, Samples,
+    SassFunction, Stack,
 };
 use crate::source::Sources;
 use crate::summary::Timing;
 
 /// `given` is what the user said about all launches.
-pub fn kernel(function: &Function, given: GivenLaunch, cache: &DirectiveCache, sources: &Sources) -> Kernel {
+pub fn kernel(
+    function: &SassFunction,
+    given: GivenLaunch,
+    cache: &DirectiveCache,
+    sources: &Sources,
+) -> Kernel {
     let spots = Spots::new(function);
     let Shares { parts, heaviest_lines, sites } = Shares::of(&spots);
     let resources = function.resources;
@@ -34,7 +38,7 @@ pub fn kernel(function: &Function, given: GivenLaunch, cache: &DirectiveCache, s
         serial_wgmma(function).filter(|_| !directives.is_some_and(|ptx| ptx.waits_for_each_wgmma));
 
     let own_line = first_line(function, |frame| frame.caller.is_none());
-    let key = Key {
+    let key = KernelIdentity {
         name: names::of_kernel(&function.name.qualified),
         arch: function.arch(),
         parameters: names::tidy(&function.name.parameters),
@@ -82,19 +86,19 @@ fn file_name(path: &str) -> String {
     names::tidy(path.rsplit(['/', '\\']).next().unwrap_or(path))
 }
 
-fn is_left_to_the_linker(call: &Call) -> bool {
+fn is_left_to_the_linker(call: &CallSite) -> bool {
     call.callees.is_empty() || call.callees.iter().any(|callee| callee.routine.is_none())
 }
 
 /// The lowest line of the first function that has a wanted frame.
-fn first_line(function: &Function, is_wanted: impl Fn(&Frame) -> bool) -> Option<Location> {
+fn first_line(function: &SassFunction, is_wanted: impl Fn(&InlineFrame) -> bool) -> Option<Location> {
     let mut frames = function.frames.all.iter().filter(|frame| is_wanted(frame));
     let first = frames.next()?;
     let alike = frames.filter(|frame| frame.at.file == first.at.file && frame.function == first.function);
     alike.chain([first]).map(|frame| &frame.at).min_by_key(|at| at.line).cloned()
 }
 
-fn figures(function: &Function) -> StoredFigures {
+fn figures(function: &SassFunction) -> StoredFigures {
     let mut figures = StoredFigures::default();
     figures[Measure::Registers] = function.resources.registers.map(u32::from);
     figures[Measure::PeakLive] = function.peak().map(u32::from);
@@ -117,7 +121,7 @@ fn figures(function: &Function) -> StoredFigures {
     figures
 }
 
-fn limits(function: &Function, directives: Option<Directives>) -> Limits {
+fn limits(function: &SassFunction, directives: Option<Directives>) -> Limits {
     let (cap, max_threads) = (function.resources.register_cap, function.resources.block_threads);
     let options = function.module.toolchain.options.as_deref().unwrap_or_default();
     let has_flag = cap.is_some_and(|cap| options.contains(&format!("-maxrregcount {cap}")));
@@ -148,7 +152,7 @@ fn limits(function: &Function, directives: Option<Directives>) -> Limits {
 
 /// The first wgmma and the number of them, if there are several and each is waited for before the next starts.
 /// That is how ptxas serialises them.
-fn serial_wgmma(function: &Function) -> Option<(usize, u32)> {
+fn serial_wgmma(function: &SassFunction) -> Option<(usize, u32)> {
     let (mut first, mut count, mut is_running) = (None, 0, false);
     for (index, instruction) in function.instructions.iter().enumerate() {
         match instruction.role() {
@@ -167,7 +171,7 @@ fn serial_wgmma(function: &Function) -> Option<(usize, u32)> {
 }
 
 /// What the cubin alone does not tell of its launch.
-fn launch(function: &Function) -> KernelLaunch {
+fn launch(function: &SassFunction) -> KernelLaunch {
     let Some(occupancy) = function.occupancy else { return KernelLaunch::default() };
     let is_known = matches!(occupancy.block_source, BlockSource::Given | BlockSource::Recorded);
     KernelLaunch {

@@ -23,7 +23,7 @@ pub struct Observed {
     pub undecoded: Option<Undecoded>,
     /// For each part and [`CostKind`], the line that has most of it.
     pub heaviest_lines: Vec<[Option<Box<LineShare>>; CostKind::COUNT]>,
-    pub sites: Vec<Site>,
+    pub sites: Vec<CallLine>,
     /// The largest first. Empty without line information.
     pub arrays: Vec<LocalArray>,
     /// Where its first wgmma is and how many it has, if each is waited for before the next starts.
@@ -61,7 +61,7 @@ pub struct LocalArray {
 }
 
 /// The calls to one callee from one line.
-pub struct Site {
+pub struct CallLine {
     pub key: CallKey,
     /// The function of the program that is called, if there is exactly one.
     pub callee: Option<PartKey>,
@@ -103,7 +103,7 @@ pub struct Measured {
     pub hottest_spill: Option<Spot>,
 }
 
-impl Site {
+impl CallLine {
     /// Such as `27 live = 6 held + 21 in the callee`.
     pub fn pressure(&self) -> String {
         format!(

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::cause::Cause;
-use super::measure::Change;
+use super::measure::FigureChange;
 use super::pairing::{KernelName, Pairing};
 use super::places::Place;
 use super::rule::{Level, Rule};
@@ -94,7 +94,7 @@ pub struct Affected {
     #[serde(flatten)]
     pub kernel: KernelName,
     /// The rule's own figures, then those of other rules that follow from them.
-    pub changes: Vec<Change>,
+    pub changes: Vec<FigureChange>,
     /// What the figures do not say.
     pub detail: Option<String>,
     /// The cause's line in this very kernel.
@@ -146,7 +146,7 @@ impl Report {
 impl Affected {
     /// Such as `registers 20 → 48, occupancy 100% → 62%`.
     pub fn figures(&self) -> String {
-        let changes = self.changes.iter().map(Change::to_string);
+        let changes = self.changes.iter().map(FigureChange::to_string);
         self.detail.iter().cloned().chain(changes).collect::<Vec<_>>().join(", ")
     }
 }

@@ -6,14 +6,14 @@ use super::kernel::{CostKind, Kernel};
 use super::limits::{self, LimitChange};
 use super::measure::{Measure, UNBOUNDED};
 use super::naming::ValueQuery;
-use super::observed::{LineShare, Site, Spot};
+use super::observed::{CallLine, LineShare, Spot};
 use crate::analysis::occupancy::ALLOCATION_STEP;
 use crate::model::{CallCause, CauseKind};
 
 impl Blame {
     /// For a figure that is too high, or higher than in `old`.
     pub fn of(measure: Measure, new: &Kernel, old: Option<&Kernel>) -> Self {
-        let search = Search { new, old };
+        let search = CauseSearch { new, old };
         let found = match measure {
             Measure::Registers => search.registers(),
             Measure::PeakLive => search.loosened_limit().or_else(|| search.peak()),
@@ -45,12 +45,12 @@ struct Gain {
     blame: Blame,
 }
 
-struct Search<'a> {
+struct CauseSearch<'a> {
     new: &'a Kernel,
     old: Option<&'a Kernel>,
 }
 
-impl Search<'_> {
+impl CauseSearch<'_> {
     /// The figure before and now, where both are known.
     fn both(&self, measure: Measure) -> Option<(u32, u32)> {
         self.old?.cost.figures[measure].zip(self.new.cost.figures[measure])
@@ -277,7 +277,7 @@ impl Search<'_> {
         Some(Blame::call(self.new, site, with_old(detail, before)))
     }
 
-    fn added_calls(&self, site: &Site) -> u32 {
+    fn added_calls(&self, site: &CallLine) -> u32 {
         let before = self.old.map_or(0, |old| old.calls_to(&site.key).count);
         self.new.calls_to(&site.key).count.saturating_sub(before)
     }

@@ -8,11 +8,10 @@ use strum::{EnumCount, IntoEnumIterator};
 
 use super::identity::{CallKey, PartKey};
 use super::kernel::{CallTotals, CostKind, Part};
-use super::observed::{LineShare, Site, SiteRegion, Spot};
+use super::observed::{CallLine, LineShare, SiteRegion, Spot};
 use crate::analysis::def_use::{Access, DefUse};
-
 use crate::analysis::regions;
-use crate::model::{Call, CallCause, CauseKind, FrameId, Function, LocalAccessKind, Location};
+use crate::model::{CallCause, CallSite, CauseKind, FrameId, LocalAccessKind, Location, SassFunction};
 
 /// The places kept of one stack. Template libraries go far deeper.
 const STACK_DEPTH: usize = 4;
@@ -21,13 +20,17 @@ pub struct Shares {
     pub parts: Vec<Part>,
     /// In the order of `parts`.
     pub heaviest_lines: Vec<[Option<Box<LineShare>>; CostKind::COUNT]>,
-    pub sites: Vec<Site>,
+    pub sites: Vec<CallLine>,
 }
 
 impl Shares {
     pub fn of(spots: &Spots) -> Self {
-        let mut tally =
-            Tally { function: spots.function, spots, parts: BTreeMap::new(), on_line: Default::default() };
+        let mut tally = CostTally {
+            function: spots.function,
+            spots,
+            parts: BTreeMap::new(),
+            on_line: Default::default(),
+        };
         tally.add_peak();
         tally.add_local_accesses();
         let sites = tally.add_calls();
@@ -51,13 +54,13 @@ impl Shares {
 
 /// Finds the part and the place of any instruction.
 pub struct Spots<'a> {
-    pub function: &'a Function,
+    pub function: &'a SassFunction,
     /// For each routine. A compiler helper has no lines, so it stands where it is first called.
-    first_calls: Vec<Option<&'a Call>>,
+    first_calls: Vec<Option<&'a CallSite>>,
 }
 
 impl<'a> Spots<'a> {
-    pub fn new(function: &'a Function) -> Self {
+    pub fn new(function: &'a SassFunction) -> Self {
         let mut first_calls = vec![None; function.routines.len()];
         for call in &function.calls {
             for routine in call.routines() {
@@ -106,15 +109,15 @@ struct Account {
     calls: BTreeMap<CallKey, CallTotals>,
 }
 
-struct Tally<'a> {
-    function: &'a Function,
+struct CostTally<'a> {
+    function: &'a SassFunction,
     spots: &'a Spots<'a>,
     parts: BTreeMap<PartKey, Account>,
     /// For each cost, the loads and stores that stand on each line, whoever owns their values.
     on_line: [FxHashMap<Location, u32>; CostKind::COUNT],
 }
 
-impl<'a> Tally<'a> {
+impl<'a> CostTally<'a> {
     fn add(&mut self, kind: CostKind, spot: Spot, amount: u32) {
         *self.parts.entry(spot.part).or_default().stacks[kind as usize].entry(spot.stack).or_default() +=
             amount;
@@ -181,11 +184,11 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn add_calls(&mut self) -> Vec<Site> {
+    fn add_calls(&mut self) -> Vec<CallLine> {
         let function = self.function;
         let liveness = function.liveness.as_ref().ok();
         let limits = limits_at_calls(function);
-        let (mut sites, mut positions) = (Vec::<Site>::new(), FxHashMap::default());
+        let (mut sites, mut positions) = (Vec::<CallLine>::new(), FxHashMap::default());
         for (call, limit) in function.calls.iter().zip(limits) {
             let (key, spot) = (CallKey::of(call), self.spots.of_instruction(call.index));
             let (held, peak) =
@@ -242,7 +245,7 @@ impl<'a> Tally<'a> {
 }
 
 /// The `setmaxnreg` limit at each call. One inside a copied callee runs under the lowest limit that leads there.
-fn limits_at_calls(function: &Function) -> Vec<Option<u16>> {
+fn limits_at_calls(function: &SassFunction) -> Vec<Option<u16>> {
     let mut at_calls = vec![None; function.calls.len()];
     if function.calls.is_empty()
         || !function.liveness.as_ref().is_ok_and(|liveness| !liveness.regions.is_empty())
@@ -270,7 +273,7 @@ fn limits_at_calls(function: &Function) -> Vec<Option<u16>> {
     at_calls
 }
 
-fn new_site(function: &Function, call: &Call, key: CallKey, spot: Spot) -> Site {
+fn new_site(function: &SassFunction, call: &CallSite, key: CallKey, spot: Spot) -> CallLine {
     let callee = match (call.cause.kind(), &call.callees[..]) {
         (CauseKind::Program, [callee]) => Some(PartKey::of(&callee.name)),
         _ => None,
@@ -280,5 +283,15 @@ fn new_site(function: &Function, call: &Call, key: CallKey, spot: Spot) -> Site 
     let linked =
         call.callees.iter().filter(|callee| !function.module.linked && is_direct && callee.routine.is_none());
     let linked_symbols = linked.map(|callee| callee.name.symbol.clone()).collect();
-    Site { key, callee, linked_symbols, spot, held: 0, peak: 0, is_spike: false, region: None, samples: 0 }
+    CallLine {
+        key,
+        callee,
+        linked_symbols,
+        spot,
+        held: 0,
+        peak: 0,
+        is_spike: false,
+        region: None,
+        samples: 0,
+    }
 }

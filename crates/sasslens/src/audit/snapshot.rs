@@ -10,7 +10,7 @@ use super::kernel::Kernel;
 use super::launch::GivenLaunch;
 use super::{linking, names, observe};
 use crate::error::Result;
-use crate::model::{Arch, Function, FunctionKind};
+use crate::model::{Arch, FunctionKind, SassFunction};
 use crate::source::Sources;
 use crate::{Filter, Session};
 
@@ -22,15 +22,15 @@ pub struct Snapshot {
     pub(super) compilers: BTreeSet<Compiler>,
 }
 
-/// Reduces functions to what an audit keeps, for a caller that analyses them for other uses too.
-pub struct Observer<'a> {
+/// Reduces functions to what an audit keeps.
+struct Observer<'a> {
     sources: &'a Sources,
     given: GivenLaunch,
     cache: DirectiveCache,
 }
 
 /// What an audit keeps of one function. A [`Snapshot`] is collected from these.
-pub struct Observation {
+struct Observation {
     kernel: Kernel,
     compiler: Option<Compiler>,
     is_linked: bool,
@@ -39,8 +39,7 @@ pub struct Observation {
 }
 
 impl<'a> Observer<'a> {
-    /// For the functions of one session.
-    pub fn new(session: &'a Session) -> Self {
+    fn new(session: &'a Session) -> Self {
         let options = session.options();
         let given = GivenLaunch {
             block_size: options.block_size,
@@ -49,8 +48,7 @@ impl<'a> Observer<'a> {
         Self { sources: session.sources(), given, cache: DirectiveCache::default() }
     }
 
-    /// May be called from many threads.
-    pub fn observe(&self, function: &Function) -> Observation {
+    fn observe(&self, function: &SassFunction) -> Observation {
         Observation {
             kernel: observe::kernel(function, self.given, &self.cache, self.sources),
             is_selected: true,
@@ -60,9 +58,8 @@ impl<'a> Observer<'a> {
     }
 }
 
-impl FromIterator<Observation> for Snapshot {
-    fn from_iter<I: IntoIterator<Item = Observation>>(observations: I) -> Self {
-        let all = Vec::from_iter(observations);
+impl Snapshot {
+    fn collect(all: Vec<Observation>) -> Self {
         let unlinked: Vec<&Kernel> =
             all.iter().filter(|each| !each.is_linked).map(|each| &each.kernel).collect();
         linking::find_largest_callees(&unlinked);
@@ -84,14 +81,21 @@ impl FromIterator<Observation> for Snapshot {
         snapshot.sort();
         snapshot
     }
-}
-
-impl Snapshot {
     /// Analyses the selected functions. A recording beside binaries hides none of their kernels, whatever `filter` says.
     pub fn of(session: &Session, filter: &Filter) -> Result<Self> {
+        Ok(Self::with(session, filter, |_| ())?.0)
+    }
+
+    /// Like [`Self::of`], but also returns what `each` makes of every function, which spares a second pass.
+    pub fn with<T: Send>(
+        session: &Session,
+        filter: &Filter,
+        each: impl Fn(&SassFunction) -> T + Sync,
+    ) -> Result<(Self, Vec<T>)> {
         let filter = Filter { with_unrecorded: true, ..filter.clone() };
         let observer = Observer::new(session);
-        let mut all = session.scan(&filter, |function| observer.observe(&function))?;
+        let scanned = session.scan(&filter, |function| (observer.observe(&function), each(&function)))?;
+        let (mut all, results): (Vec<_>, Vec<_>) = scanned.into_iter().unzip();
 
         // Whether a kernel can link depends on its callees, which a pattern for the kernel leaves out.
         let may_not_link =
@@ -107,7 +111,7 @@ impl Snapshot {
                 })?,
             );
         }
-        Ok(Self::from_iter(all))
+        Ok((Self::collect(all), results))
     }
 
     pub(super) fn sort(&mut self) {

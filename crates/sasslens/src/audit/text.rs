@@ -18,7 +18,7 @@ pub fn read(path: &Path, limit: u64) -> Result<String> {
     }
     File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .map_err(|cause| Error::reading(path, &cause))?;
+        .map_err(|cause| Error::reading(path, cause))?;
     if bytes.len() as u64 > limit {
         return Err(too_large());
     }

@@ -2,13 +2,13 @@
 
 mod reader;
 
-use sasslens_capture::frames::{self, Frame};
+use reader::Reader;
+pub use reader::{caveat, device};
+use sasslens_capture::frames::{self, CaptureFrame};
 
 use crate::error::Malformed;
 use crate::limits;
 use crate::model::Recording;
-use reader::Reader;
-pub use reader::{caveat, device};
 
 pub fn is_capture(bytes: &[u8]) -> bool {
     bytes.starts_with(frames::MAGIC)
@@ -17,7 +17,7 @@ pub fn is_capture(bytes: &[u8]) -> bool {
 /// Reads up to the last whole frame. A capture that ends early is marked as partial.
 pub fn read(bytes: &[u8]) -> Result<Recording, Malformed> {
     let (mut reader, mut rest) = (Reader::default(), after_header(bytes)?);
-    while let Some(frame) = Frame::take(&mut rest) {
+    while let Some(frame) = CaptureFrame::take(&mut rest) {
         if frame.unpacked_bytes as u64 > limits::RECORDING_PART_BYTES {
             return Err(Malformed::over_limit(
                 format_args!("a frame of {} bytes", frame.unpacked_bytes),
@@ -34,7 +34,7 @@ pub fn read(bytes: &[u8]) -> Result<Recording, Malformed> {
 
 pub fn ends_with_whole_frame(bytes: &[u8]) -> bool {
     after_header(bytes).is_ok_and(|mut rest| {
-        while Frame::take(&mut rest).is_some() {}
+        while CaptureFrame::take(&mut rest).is_some() {}
         rest.is_empty()
     })
 }

@@ -14,14 +14,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
+pub(crate) use extent::Extent;
 use object::{Pod, ReadRef};
+pub use stored::StoredCubin;
+pub use triton::triton_metadata;
 
 use crate::diagnostic::Unanalysed;
 use crate::error::Malformed;
 use crate::limits;
-pub(crate) use extent::Extent;
-pub use stored::StoredCubin;
-pub use triton::triton_metadata;
 
 /// The device code found in some files. Whatever may hold some is in one of the three lists.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::analysis::callee_saved;
 use crate::analysis::occupancy::ALLOCATION_STEP;
 use crate::analysis::regions::limits_at;
-use crate::model::{Function, FunctionKind, Region, RegisterFile, RegisterSet};
+use crate::model::{FunctionKind, Region, RegisterFile, RegisterSet, SassFunction};
 
 /// ptxas counts this many registers above the highest that it uses.
 const RESERVED: u16 = 2;
@@ -38,12 +38,12 @@ pub enum ShareKind {
 
 /// Shares that are stacked one on another.
 #[derive(Default)]
-struct Shares {
+struct RegisterShares {
     all: Vec<Share>,
     total: u16,
 }
 
-impl Shares {
+impl RegisterShares {
     /// Adds a share of whatever it takes to reach `total`.
     fn fill_to(&mut self, total: u16, kind: ShareKind, reason: impl Into<String>) {
         if total > self.total {
@@ -54,13 +54,13 @@ impl Shares {
 }
 
 /// Shares that add up to what the hardware allocates to a thread at this instruction. Empty where that is unknown.
-pub fn allocation(function: &Function, index: usize) -> Vec<Share> {
+pub fn allocation(function: &SassFunction, index: usize) -> Vec<Share> {
     let (Some(peak), Some(live), Some(compiled)) =
         (function.peak(), function.count_at(index), function.resources.registers)
     else {
         return Vec::new();
     };
-    let mut shares = Shares::default();
+    let mut shares = RegisterShares::default();
     shares.fill_to(live, ShareKind::Live, "live here");
     if let Some(region) = lowered_region(function, index) {
         shares.fill_to(region.peak, ShareKind::LiveAtPeak, "more at the peak under this limit");
@@ -98,7 +98,7 @@ pub fn allocation(function: &Function, index: usize) -> Vec<Share> {
 }
 
 /// The region of an instruction whose warps have given registers away with `setmaxnreg`.
-fn lowered_region(function: &Function, index: usize) -> Option<&Region> {
+fn lowered_region(function: &SassFunction, index: usize) -> Option<&Region> {
     let regions =
         function.liveness.as_ref().ok().map(|liveness| &liveness.regions).filter(|all| !all.is_empty())?;
     let limit = *limits_at(function).get(index)?;
@@ -107,7 +107,7 @@ fn lowered_region(function: &Function, index: usize) -> Option<&Region> {
 
 /// The registers below the highest one in use that are not live at the peak. Those that no instruction names at all are
 /// the calling convention's doing, where it applies.
-fn add_holes(function: &Function, shares: &mut Shares) {
+fn add_holes(function: &SassFunction, shares: &mut RegisterShares) {
     /// Fewer untouched registers than a quad can be alignment.
     const QUAD: u16 = 4;
     let (mut written, mut read) = (RegisterSet::EMPTY, RegisterSet::STACK_POINTER);

@@ -8,23 +8,23 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::arrays::{Accesses, Array};
-use super::naming::Named;
+use super::naming::NamedDef;
 use super::sites::Site;
 use super::tensor::Matrix;
 use crate::analysis::def_use::DefUse;
 use crate::analysis::pointers::Pointers;
-use crate::model::{Chains, DefId, FrameId, Function, Instruction};
+use crate::model::{Chains, DefId, FrameId, Instruction, SassFunction};
 use crate::source::Sources;
 
 pub(super) struct Evidence<'a> {
-    pub function: &'a Function,
+    pub function: &'a SassFunction,
     pub sources: &'a Sources,
     pub def_use: DefUse<'a>,
     pub pointers: Pointers,
     /// Whether any of the function's code is the user's.
     pub has_own_code: bool,
     pub sites: Memo<FrameId, Option<Site>>,
-    pub names: Memo<DefId, Rc<Named>>,
+    pub names: Memo<DefId, Rc<NamedDef>>,
     /// By load or store.
     pub arrays: Memo<usize, Option<Array>>,
     /// By tensor-core instruction and operand.
@@ -36,7 +36,7 @@ pub(super) struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     /// `None` if the function is not decoded.
-    pub fn new(function: &'a Function, sources: &'a Sources, routine: usize) -> Option<Self> {
+    pub fn new(function: &'a SassFunction, sources: &'a Sources, routine: usize) -> Option<Self> {
         let def_use = DefUse::new(function, routine)?;
         Some(Self {
             function,

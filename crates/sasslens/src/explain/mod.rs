@@ -24,15 +24,16 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::analysis::def_use::Access;
-use crate::model::{Def, Function, FunctionKind, RegisterSet};
-use crate::source::Sources;
 pub use allocation::{Share, ShareKind, allocation};
 use evidence::Evidence;
 pub use memory::{SpilledValue, StackContent, StackContentKind};
 pub use roll_up::roll_up;
 pub use value::{Identity, LoopPlace, Relation, Value, ValueKind, Why};
 pub use words::ValueWords;
+
+use crate::analysis::def_use::Access;
+use crate::model::{Def, FunctionKind, RegisterSet, SassFunction};
+use crate::source::Sources;
 
 /// All that there is to say about one instruction of a function, and about the function's local memory.
 pub struct Explanation {
@@ -48,7 +49,7 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    pub fn new(function: &Function, sources: &Sources, index: usize) -> Self {
+    pub fn new(function: &SassFunction, sources: &Sources, index: usize) -> Self {
         let values = Values::new(function, sources);
         let allocation = allocation(function, index);
         Self { index, values: values.at(index), allocation, spills: values.spills(), stack: values.stack() }
@@ -57,14 +58,14 @@ impl Explanation {
 
 /// Tells the values at any instruction of one function. It remembers what it has worked out, so keep it while asking.
 pub struct Values<'a> {
-    function: &'a Function,
+    function: &'a SassFunction,
     sources: &'a Sources,
     /// By routine.
     evidence: Vec<OnceCell<Option<Box<Evidence<'a>>>>>,
 }
 
 impl<'a> Values<'a> {
-    pub fn new(function: &'a Function, sources: &'a Sources) -> Self {
+    pub fn new(function: &'a SassFunction, sources: &'a Sources) -> Self {
         Self { function, sources, evidence: function.routines.iter().map(|_| OnceCell::new()).collect() }
     }
 
@@ -145,7 +146,7 @@ impl<'a> Values<'a> {
 }
 
 /// The instruction with the most live registers among those that a source line has, inlined code included.
-pub fn busiest_at(function: &Function, file: &Path, line: u32) -> Option<usize> {
+pub fn busiest_at(function: &SassFunction, file: &Path, line: u32) -> Option<usize> {
     let is_there = |&index: &usize| {
         function.frames.stack(index).any(|frame| {
             let recorded = &frame.at.file;

@@ -15,7 +15,7 @@ use crate::source::{Effect, Expression};
 const MOST_WRITES: usize = 4;
 
 /// What a value is, wherever it is looked at.
-pub(super) struct Named {
+pub(super) struct NamedDef {
     pub identity: Identity,
     pub statement: Option<FrameId>,
     /// The instruction that the name goes by.
@@ -24,7 +24,7 @@ pub(super) struct Named {
 }
 
 impl Evidence<'_> {
-    pub fn name(&self, value: DefId) -> Rc<Named> {
+    pub fn name(&self, value: DefId) -> Rc<NamedDef> {
         self.names.get(value, || {
             let uses = self.def_use.nearby_uses(value);
             let writes = self.telling_writes(value);
@@ -64,7 +64,7 @@ impl Evidence<'_> {
         writes
     }
 
-    fn identify(&self, value: DefId, writes: &[DefId], uses: &[Use]) -> Named {
+    fn identify(&self, value: DefId, writes: &[DefId], uses: &[Use]) -> NamedDef {
         let indexes: Vec<usize> =
             writes.iter().filter_map(|&write| self.chains().instruction_of(write)).collect();
         let variable = || self.variable_by_any(value, &indexes, uses);
@@ -77,7 +77,7 @@ impl Evidence<'_> {
                 Some((site, name)) => (ValueKind::Variable, self.beside(made, site.frame), Some(name)),
                 None => (ValueKind::Temporary, statement, None),
             };
-            return Named {
+            return NamedDef {
                 identity: Identity::new(kind, operand.relation(), name),
                 statement,
                 made,
@@ -91,7 +91,7 @@ impl Evidence<'_> {
             Some(index) => self.without_variable(value, index, statement, uses),
             None => self.live_in(value, uses),
         };
-        Named { identity, statement, made, bits: None }
+        NamedDef { identity, statement, made, bits: None }
     }
 
     /// The variable that one of the writes at `indexes` makes the value, and that write.
@@ -120,7 +120,7 @@ impl Evidence<'_> {
         made.and_then(|made| self.project(made, frame)).or(Some(frame))
     }
 
-    fn as_variable(&self, Variable { name, is_element, site }: Variable, index: usize) -> Named {
+    fn as_variable(&self, Variable { name, is_element, site }: Variable, index: usize) -> NamedDef {
         let bits = site.declaration(&name).and_then(|declared| match declared.number_bytes() {
             _ if declared.is_pointer || declared.is_reference => None,
             Some(4) => Some(32),
@@ -131,7 +131,7 @@ impl Evidence<'_> {
         let relation = if is_element { Relation::Element } else { Relation::Variable };
         let loaded_from = array.map(|array| array.name).filter(|array| *array != name);
         let identity = Identity { loaded_from, ..Identity::new(ValueKind::Variable, relation, Some(name)) };
-        Named { identity, statement: Some(site.frame), made: Some(index), bits }
+        NamedDef { identity, statement: Some(site.frame), made: Some(index), bits }
     }
 
     fn without_variable(

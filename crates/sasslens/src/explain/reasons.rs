@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::evidence::Evidence;
-use super::naming::Named;
+use super::naming::NamedDef;
 use super::tensor::{Matrix, matrix_read};
 use super::value::{LoopPlace, Relation, ValueKind, Why};
 use crate::analysis::frameworks::is_outside_own_code;
@@ -27,7 +27,7 @@ struct SourceLoop {
 }
 
 impl Evidence<'_> {
-    pub fn reason(&self, value: DefId, named: &Named, index: usize) -> (Option<Why>, Option<LoopPlace>) {
+    pub fn reason(&self, value: DefId, named: &NamedDef, index: usize) -> (Option<Why>, Option<LoopPlace>) {
         let chains = self.chains();
         if let Some(round) = self.carrying_loop(value, named, index) {
             return (Some(Why::Carried), Some(self.place_of(round)));
@@ -73,7 +73,7 @@ impl Evidence<'_> {
     }
 
     /// The loop around `index` whose next turn gets this value, or what it becomes by further updates.
-    fn carrying_loop(&self, mut value: DefId, named: &Named, index: usize) -> Option<LoopId> {
+    fn carrying_loop(&self, mut value: DefId, named: &NamedDef, index: usize) -> Option<LoopId> {
         let chains = self.chains();
         chains.loops_around(index).next()?;
         for _ in 0..MOST_UPDATES {
@@ -95,7 +95,7 @@ impl Evidence<'_> {
     }
 
     /// What a variable's last use makes of it, if that is the same variable again.
-    fn updated(&self, value: DefId, named: &Named) -> Option<DefId> {
+    fn updated(&self, value: DefId, named: &NamedDef) -> Option<DefId> {
         let phis = self.def_use.nearby_phis(value);
         let last =
             phis.iter().filter_map(|&id| self.chains().uses(id).last()).max_by_key(|read| read.index)?;
@@ -107,7 +107,7 @@ impl Evidence<'_> {
         (matrix_read(self.instruction(last.index), last) == Some(Matrix::C) || is_same()).then_some(result)
     }
 
-    fn reason_for_variable(&self, value: DefId, named: &Named, made: usize, index: usize) -> Why {
+    fn reason_for_variable(&self, value: DefId, named: &NamedDef, made: usize, index: usize) -> Why {
         let Some(statement) = named.statement else { return Why::Written };
         let uses = self.def_use.nearby_uses(value);
         let (first, last) = (uses.iter().map(|read| read.index).min(), self.chains().last_use(value));
@@ -152,7 +152,7 @@ impl Evidence<'_> {
         2 * samples.clone().filter(|&other| is_above(other)).count() > samples.count()
     }
 
-    fn reason_for_temporary(&self, value: DefId, named: &Named, made: usize, index: usize) -> Why {
+    fn reason_for_temporary(&self, value: DefId, named: &NamedDef, made: usize, index: usize) -> Why {
         let uses = self.def_use.nearby_uses(value);
         let (first, last) = (uses.iter().map(|read| read.index).min(), self.chains().last_use(value));
         let (Some(first), Some(last), Some(statement)) = (first, last, named.statement) else {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::value::{Value, ValueKind};
-use crate::model::Function;
+use crate::model::SassFunction;
 use crate::wording::some_of;
 
 /// A group of at most this many registers is rolled up with its like.
@@ -13,7 +13,7 @@ const NAMES_SHOWN: usize = 3;
 
 /// Joins the small groups of `values` that are of one kind and are held for one reason, such as the 24 scalars that a
 /// function loads from one array. The name of a joined group lists those of its members. `index` is where they are live.
-pub fn roll_up(function: &Function, values: &[Value], index: usize) -> Vec<Value> {
+pub fn roll_up(function: &SassFunction, values: &[Value], index: usize) -> Vec<Value> {
     let mut rolled = Vec::new();
     let mut small: BTreeMap<_, Vec<&Value>> = BTreeMap::new();
     for value in values {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{FrameId, Function, Location, RegisterSet};
+use crate::model::{FrameId, Location, RegisterSet, SassFunction};
 
 /// Registers that hold the same thing for the same reason.
 #[derive(Clone, Debug)]
@@ -171,7 +171,7 @@ impl Value {
     }
 
     /// The frame of an instruction that lies in the same function as the value's statement.
-    pub fn frame_of(&self, function: &Function, index: usize) -> Option<FrameId> {
+    pub fn frame_of(&self, function: &SassFunction, index: usize) -> Option<FrameId> {
         let frames = &function.frames;
         let around: Vec<FrameId> = frames.chain(self.statement).collect();
         let is_beside =

@@ -38,13 +38,13 @@ enum Fit {
 }
 
 /// Where a line puts the value.
-enum Step<'s> {
+enum NamingStep<'s> {
     Returns(Option<usize>),
     Assigns(&'s Expression),
 }
 
 /// One value on its way outwards.
-struct Trace<'e, 'a> {
+struct NameTrace<'e, 'a> {
     evidence: &'e Evidence<'a>,
     value: DefId,
     /// The instruction that computes it.
@@ -59,7 +59,7 @@ impl Evidence<'_> {
     /// The variable that `value` is, going by the instruction at `index`, which computes it on some path.
     pub fn variable(&self, value: DefId, index: usize, uses: &[Use]) -> Option<Variable> {
         let uses = uses.iter().copied().filter(|read| !self.is_range_check(read, index)).collect();
-        Trace { evidence: self, value, index, uses, fit: Fit::Possible, may_be_factor: false }.outwards()
+        NameTrace { evidence: self, value, index, uses, fit: Fit::Possible, may_be_factor: false }.outwards()
     }
 
     /// A division or a square root tests its own result, to see whether it must take the slow path.
@@ -80,7 +80,7 @@ impl Evidence<'_> {
     }
 }
 
-impl Trace<'_, '_> {
+impl NameTrace<'_, '_> {
     fn outwards(mut self) -> Option<Variable> {
         let evidence = self.evidence;
         let (mut route, mut found) = (Route::Computed, None);
@@ -88,8 +88,8 @@ impl Trace<'_, '_> {
             let Some(site) = evidence.site(frame) else { break };
             let callee = evidence.function_name(frame);
             let target = match self.step(&site, route) {
-                Some(Step::Assigns(target)) => target,
-                Some(Step::Returns(position)) => {
+                Some(NamingStep::Assigns(target)) => target,
+                Some(NamingStep::Returns(position)) => {
                     route = Route::Returned { callee, position };
                     continue;
                 }
@@ -119,8 +119,8 @@ impl Trace<'_, '_> {
     }
 
     /// Of the ways in which a line may take the value, the only one, or the only one that the uses bear out.
-    fn step<'s>(&mut self, site: &'s Site, route: Route) -> Option<Step<'s>> {
-        let mut steps: Vec<(Step, Fit)> = Vec::new();
+    fn step<'s>(&mut self, site: &'s Site, route: Route) -> Option<NamingStep<'s>> {
+        let mut steps: Vec<(NamingStep, Fit)> = Vec::new();
         match route {
             Route::Computed => {
                 for statement in site.statements() {
@@ -144,7 +144,7 @@ impl Trace<'_, '_> {
                 steps.extend(
                     site.arguments(callee, position, count)
                         .into_iter()
-                        .map(|each| (Step::Assigns(each), self.fit)),
+                        .map(|each| (NamingStep::Assigns(each), self.fit)),
                 );
             }
         }
@@ -162,10 +162,14 @@ impl Trace<'_, '_> {
         self.is_used_in(site, statement) && !reads_its_target(statement) && site.statements().count() == 1
     }
 
-    fn as_result_of<'s>(&mut self, site: &Site, statement: &'s SourceStatement) -> Vec<(Step<'s>, Fit)> {
+    fn as_result_of<'s>(
+        &mut self,
+        site: &Site,
+        statement: &'s SourceStatement,
+    ) -> Vec<(NamingStep<'s>, Fit)> {
         if statement.effect == Effect::Counts {
             let target = statement.target.as_ref().filter(|_| self.counts());
-            return Vec::from_iter(target.map(|target| (Step::Assigns(target), Fit::Possible)));
+            return Vec::from_iter(target.map(|target| (NamingStep::Assigns(target), Fit::Possible)));
         }
         if self.is_used_in(site, statement) && !self.may_use_own_result(statement) {
             return Vec::new();
@@ -175,7 +179,7 @@ impl Trace<'_, '_> {
         }
         if statement.effect == Effect::Other {
             return filled_arguments(site, statement)
-                .map(|target| (Step::Assigns(target), Fit::Possible))
+                .map(|target| (NamingStep::Assigns(target), Fit::Possible))
                 .collect();
         }
         let fitting: Vec<(usize, Fit)> = elements(statement)
@@ -374,7 +378,7 @@ impl Trace<'_, '_> {
     }
 }
 
-impl Step<'_> {
+impl NamingStep<'_> {
     fn variable(&self) -> Option<&str> {
         match self {
             Self::Returns(_) => None,
@@ -384,11 +388,11 @@ impl Step<'_> {
 }
 
 /// `position` is the value's place in the list or tuple that the statement has.
-fn step_of(statement: &SourceStatement, position: Option<usize>) -> Option<Step<'_>> {
+fn step_of(statement: &SourceStatement, position: Option<usize>) -> Option<NamingStep<'_>> {
     match &statement.target {
-        _ if statement.effect == Effect::Returns => Some(Step::Returns(position)),
-        Some(Expression::List(targets)) => targets.get(position?).map(Step::Assigns),
-        target => target.as_ref().map(Step::Assigns),
+        _ if statement.effect == Effect::Returns => Some(NamingStep::Returns(position)),
+        Some(Expression::List(targets)) => targets.get(position?).map(NamingStep::Assigns),
+        target => target.as_ref().map(NamingStep::Assigns),
     }
 }
 

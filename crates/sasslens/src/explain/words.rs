@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::memory::{StackContent, StackContentKind};
 use super::value::{Identity, LoopPlace, Relation, Value, ValueKind, Why};
-use crate::model::{Function, Location};
+use crate::model::{Location, SassFunction};
 
 /// A value in words, in pieces.
 pub struct ValueWords {
@@ -63,7 +63,7 @@ impl Why {
 
 impl LoopPlace {
     /// `the loop at line 7`, with the file unless it is that of `seen_from`.
-    pub fn words(&self, function: &Function, seen_from: Option<&Location>) -> String {
+    pub fn words(&self, function: &SassFunction, seen_from: Option<&Location>) -> String {
         match &self.at {
             Some(at) => format!("the loop at {}", place(at, seen_from)),
             None => format!("the loop at {:#06x}", function.offset(self.header)),
@@ -80,7 +80,7 @@ fn place(at: &Location, seen_from: Option<&Location>) -> String {
 }
 
 impl Value {
-    pub fn words(&self, function: &Function) -> ValueWords {
+    pub fn words(&self, function: &SassFunction) -> ValueWords {
         let call = self
             .made
             .filter(|_| self.identity.kind == ValueKind::Callee)
@@ -113,7 +113,7 @@ impl Value {
         ValueWords { what: self.identity.to_string(), origin: self.origin(function), reason, until }
     }
 
-    fn origin(&self, function: &Function) -> Option<String> {
+    fn origin(&self, function: &SassFunction) -> Option<String> {
         let frames = &function.frames;
         let Some(statement) = self.statement else {
             return self.made.map(|made| format!("computed at {:#06x}", function.offset(made)));
@@ -131,7 +131,7 @@ impl Value {
     }
 
     /// Where an instruction uses the value, as seen from the value's own function: `line 23`.
-    pub fn place_of_use(&self, function: &Function, index: usize) -> String {
+    pub fn place_of_use(&self, function: &SassFunction, index: usize) -> String {
         let here = self.statement.map(|statement| &function.frames.get(statement).at);
         match self.frame_of(function, index) {
             Some(frame) => place(&function.frames.get(frame).at, here),
@@ -140,7 +140,7 @@ impl Value {
     }
 
     /// `in second at line 50`, or `at line 50` where the line itself uses it.
-    fn user(&self, function: &Function, index: usize) -> String {
+    fn user(&self, function: &SassFunction, index: usize) -> String {
         let (frames, beside) = (&function.frames, self.frame_of(function, index));
         let callee = frames.stack(index).find(|frame| frame.caller == beside && beside.is_some());
         let inside = callee.map_or(String::new(), |callee| format!("in {} ", callee.function.short));
@@ -166,7 +166,7 @@ impl ValueWords {
 
 impl StackContent {
     /// Such as `the array path in trace`.
-    pub fn words(&self, function: &Function) -> String {
+    pub fn words(&self, function: &SassFunction) -> String {
         let frame = self.frame.map(|frame| function.frames.get(frame));
         let owner = frame.map_or(&function.routines[self.routine].name, |frame| &frame.function);
         let inside = if *owner == function.name { String::new() } else { format!(" in {}", owner.short) };

@@ -8,14 +8,14 @@ use rustc_hash::FxHashMap;
 use super::{CopyId, CopyLine, FrameTree, FunctionCopy, LineId, Tally};
 use crate::Fold;
 use crate::analysis::def_use::{Access, DefUse};
-use crate::model::{FrameId, Frames, Function, Name};
+use crate::model::{FrameId, Frames, Name, SassFunction};
 
-pub(super) fn tree(function: &Function, fold: Fold) -> FrameTree<'_> {
+pub(super) fn tree(function: &SassFunction, fold: Fold) -> FrameTree<'_> {
     let frames: &Frames = match fold {
         Fold::Libraries => &function.frames,
         Fold::Nothing | Fold::AsRecorded => &function.unfolded_frames,
     };
-    let mut builder = Builder {
+    let mut builder = TreeBuilder {
         tree: FrameTree {
             function,
             frames,
@@ -37,7 +37,7 @@ pub(super) fn tree(function: &Function, fold: Fold) -> FrameTree<'_> {
     tree
 }
 
-struct Builder<'a> {
+struct TreeBuilder<'a> {
     tree: FrameTree<'a>,
     /// By routine, site, name and file.
     copy_ids: FxHashMap<(usize, Option<LineId>, &'a Name, &'a str), CopyId>,
@@ -46,7 +46,7 @@ struct Builder<'a> {
     line_of_frame: FxHashMap<(usize, FrameId), LineId>,
 }
 
-impl Builder<'_> {
+impl TreeBuilder<'_> {
     fn add_instructions(&mut self) {
         let function = self.tree.function;
         for (routine, code) in function.routines.iter().enumerate() {
@@ -165,6 +165,6 @@ impl Builder<'_> {
 }
 
 /// The instruction with more live registers, or of equals the first.
-fn busier(function: &Function, one: Option<usize>, other: Option<usize>) -> Option<usize> {
+fn busier(function: &SassFunction, one: Option<usize>, other: Option<usize>) -> Option<usize> {
     one.into_iter().chain(other).max_by_key(|&index| (function.count_at(index), Reverse(index)))
 }

@@ -6,7 +6,7 @@ use index_vec::{IndexVec, index_vec};
 
 use super::waits::{WaitEnd, WaitNote, wait_notes};
 use super::{FrameTree, LineId};
-use crate::model::{Function, Wait};
+use crate::model::{SassFunction, Wait};
 
 /// A wait with a smaller share of its function's samples gets no note under a source line.
 const LEAST_PERCENT: u64 = 3;
@@ -33,7 +33,7 @@ pub struct LineEvents {
 
 impl LineEvents {
     /// Both ends of the waits that are worth a note under a source line, the largest first.
-    pub fn notable_waits(&self, function: &Function) -> Vec<WaitNote> {
+    pub fn notable_waits(&self, function: &SassFunction) -> Vec<WaitNote> {
         let all = function.samples.as_ref().map_or(0, |samples| samples.count());
         let mut notes = wait_notes(function, &self.waited_for, WaitEnd::Producer);
         notes.extend(wait_notes(function, &self.waits, WaitEnd::Waiter));

@@ -21,12 +21,12 @@ mod waits;
 
 use std::sync::Arc;
 
+pub use events::{LineEvents, Reach};
 use index_vec::IndexVec;
+pub use waits::{Awaited, WaitEnd, WaitNote, wait_notes};
 
 use crate::Fold;
-use crate::model::{Figures, Frame, FrameId, Frames, Function, Location, Name, SourceFile};
-pub use events::{LineEvents, Reach};
-pub use waits::{Awaited, WaitEnd, WaitNote, wait_notes};
+use crate::model::{Figures, FrameId, Frames, InlineFrame, Location, Name, SassFunction, SourceFile};
 
 index_vec::define_index_type! {
     /// Identifies a [`FunctionCopy`] within its tree.
@@ -40,7 +40,7 @@ index_vec::define_index_type! {
 
 /// See the [module](self).
 pub struct FrameTree<'a> {
-    pub function: &'a Function,
+    pub function: &'a SassFunction,
     /// The frames that it was built from.
     pub frames: &'a Frames,
     /// A copy comes after the copy that it is inlined into.
@@ -91,7 +91,7 @@ pub struct Tally {
 
 impl<'a> FrameTree<'a> {
     /// A function that was read with [`Fold::Nothing`] has no folded frames, whatever `fold` says.
-    pub fn of(function: &'a Function, fold: Fold) -> Self {
+    pub fn of(function: &'a SassFunction, fold: Fold) -> Self {
         build::tree(function, fold)
     }
 
@@ -104,7 +104,7 @@ impl<'a> FrameTree<'a> {
         &self.copies[self.lines[line].copy]
     }
 
-    pub fn frame_of(&self, line: LineId) -> &'a Frame {
+    pub fn frame_of(&self, line: LineId) -> &'a InlineFrame {
         self.frames.get(self.lines[line].frame)
     }
 

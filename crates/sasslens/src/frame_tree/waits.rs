@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::model::{Frame, Function, LocalAccessKind, MemoryOperation, MemorySpace, Role, Wait};
+use crate::model::{InlineFrame, LocalAccessKind, MemoryOperation, MemorySpace, Role, SassFunction, Wait};
 
 /// What an instruction is to those that wait for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,7 +43,7 @@ pub struct WaitNote {
 }
 
 impl Awaited {
-    pub fn of(function: &Function, producer: usize) -> Self {
+    pub fn of(function: &SassFunction, producer: usize) -> Self {
         if let Some(access) = function.local_access_at(producer) {
             return Self::LocalAccess(access.class);
         }
@@ -64,7 +64,7 @@ impl Awaited {
 
 impl WaitNote {
     /// Where the other end is: a producer's own line, or the outermost line of a waiter. `None` if it has no line.
-    pub fn other_frame<'a>(&self, function: &'a Function) -> Option<&'a Frame> {
+    pub fn other_frame<'a>(&self, function: &'a SassFunction) -> Option<&'a InlineFrame> {
         let mut stack = function.frames.stack(self.other);
         match self.end {
             WaitEnd::Waiter => stack.next(),
@@ -74,7 +74,7 @@ impl WaitNote {
 }
 
 /// The notes for a place that is at the same `end` of all these waits, the largest first.
-pub fn wait_notes(function: &Function, waits: &[Wait], end: WaitEnd) -> Vec<WaitNote> {
+pub fn wait_notes(function: &SassFunction, waits: &[Wait], end: WaitEnd) -> Vec<WaitNote> {
     let mut by_instruction = BTreeMap::<(usize, Awaited), u64>::new();
     for wait in waits {
         let other = if end == WaitEnd::Waiter { wait.producer } else { wait.waiter };

@@ -8,7 +8,7 @@ use crate::model::{Figures, Location};
 /// The functions of one top-down tree, with `depth` levels of callers. A caller's figures are the part of
 /// the function's that came through it.
 pub fn invert(root: &Node, depth: usize) -> Vec<Node> {
-    let mut functions = Level::default();
+    let mut functions = CallerGroups::default();
     root.walk(&mut |path| {
         let Some((node, callers)) = path.split_last() else { return };
         let is_nested = callers.iter().any(|caller| identity(caller) == identity(node));
@@ -33,14 +33,14 @@ pub fn merge_kernels(functions: impl Iterator<Item = Node>) -> Vec<Node> {
         sum.merge(other);
         (sum.at_peak, sum.holds) = (at_peak, holds);
     }
-    fn add(level: &mut Level, node: Node) {
+    fn add(level: &mut CallerGroups, node: Node) {
         let (sum, below) = level.entry(&node, node.site.clone());
         sum.copies += node.copies;
         merge(&mut sum.own, &node.own);
         merge(&mut sum.total, &node.total);
         node.children.into_iter().for_each(|child| add(below, child));
     }
-    let mut all = Level::default();
+    let mut all = CallerGroups::default();
     functions.for_each(|node| add(&mut all, node));
     all.into_nodes()
 }
@@ -54,18 +54,21 @@ fn identity(node: &Node) -> (&str, &str) {
     }
 }
 
-type Key = (String, String, Option<(String, u32)>);
+type NodeKey = (String, String, Option<(String, u32)>);
 
 #[derive(Default)]
-struct Level(BTreeMap<Key, (Node, Level)>);
+struct CallerGroups(BTreeMap<NodeKey, (Node, CallerGroups)>);
 
-impl Level {
-    fn entry(&mut self, like: &Node, site: Option<Location>) -> &mut (Node, Level) {
+impl CallerGroups {
+    fn entry(&mut self, like: &Node, site: Option<Location>) -> &mut (Node, CallerGroups) {
         let (name, file) = identity(like);
         let key =
             (name.to_owned(), file.to_owned(), site.as_ref().map(|site| (site.file.path.clone(), site.line)));
         self.0.entry(key).or_insert_with(|| {
-            (Node { at: like.at.clone(), ..Node::new(like.name.clone(), like.kind, site) }, Level::default())
+            (
+                Node { at: like.at.clone(), ..Node::new(like.name.clone(), like.kind, site) },
+                CallerGroups::default(),
+            )
         })
     }
 

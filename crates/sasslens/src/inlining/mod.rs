@@ -6,11 +6,11 @@ mod top_down;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+pub use bottom_up::{invert, merge_kernels};
 use serde::Serialize;
+pub use top_down::{ListedNode, TopDown, top_down};
 
 use crate::model::{Arch, CubinId, Figures, Location, Name, Stalls};
-pub use bottom_up::{invert, merge_kernels};
-pub use top_down::{ListedNode, TopDown, top_down};
 
 #[derive(Clone, Debug)]
 pub struct Node {

@@ -10,14 +10,13 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Node, NodeKind};
-use crate::Fold;
 use crate::frame_tree::{CopyId, FrameTree, LineId};
-use crate::limits;
-use crate::model::{Figures, Function, Location, Name, Stalls};
+use crate::model::{Figures, Location, Name, SassFunction, Stalls};
 use crate::source::{ScopeKind, Sources};
+use crate::{Fold, limits};
 
 /// A function's inline tree. With `loops_from`, the loops in those sources are levels of it too.
-pub fn top_down(function: &Function, loops_from: Option<&Sources>) -> Node {
+pub fn top_down(function: &SassFunction, loops_from: Option<&Sources>) -> Node {
     TopDown::of(&FrameTree::of(function, Fold::Libraries), loops_from).into_root()
 }
 
@@ -52,7 +51,7 @@ impl TopDown {
             triton: function.module.triton,
             ..Node::new(Arc::new(name), NodeKind::Root, None)
         };
-        let mut builder = Builder {
+        let mut builder = NodeBuilder {
             tree,
             loops_from,
             result: Self {
@@ -101,7 +100,7 @@ impl TopDown {
     }
 }
 
-struct Builder<'a> {
+struct NodeBuilder<'a> {
     tree: &'a FrameTree<'a>,
     loops_from: Option<&'a Sources>,
     result: TopDown,
@@ -110,7 +109,7 @@ struct Builder<'a> {
     /// A function whose code lies in two files has two copies in the frame tree, but is inlined once.
     counted_copies: FxHashSet<(usize, &'a Name, Option<LineId>)>,
     routines: Vec<RoutineParts>,
-    pending: VecDeque<Pending>,
+    pending: VecDeque<PendingNode>,
 }
 
 #[derive(Clone, Default)]
@@ -125,7 +124,7 @@ struct RoutineParts {
 
 /// A routine whose instructions are still to be placed.
 #[derive(Clone, Copy)]
-struct Pending {
+struct PendingNode {
     routine: usize,
     node: usize,
     /// The peak of the call that it stands under. Its own counts are for the caller that holds the most.
@@ -154,7 +153,7 @@ fn routines_of(tree: &FrameTree) -> Vec<RoutineParts> {
     routines
 }
 
-impl<'a> Builder<'a> {
+impl<'a> NodeBuilder<'a> {
     /// Breadth first from the function itself. A routine that no call is known to reach hangs under the root.
     fn add_routines(&mut self) {
         if self.routines.is_empty() {
@@ -164,7 +163,7 @@ impl<'a> Builder<'a> {
         for (routine, code) in self.tree.function.routines.iter().enumerate() {
             if !self.routines[routine].has_node {
                 let node = if routine == 0 { 0 } else { self.child(0, &code.name, NodeKind::Called, None) };
-                self.place_later(Pending { routine, node, peak: None });
+                self.place_later(PendingNode { routine, node, peak: None });
             }
             while let Some(pending) = self.pending.pop_front() {
                 self.add_routine(pending);
@@ -172,13 +171,13 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn place_later(&mut self, pending: Pending) {
+    fn place_later(&mut self, pending: PendingNode) {
         if !std::mem::replace(&mut self.routines[pending.routine].has_node, true) {
             self.pending.push_back(pending);
         }
     }
 
-    fn add_routine(&mut self, pending: Pending) {
+    fn add_routine(&mut self, pending: PendingNode) {
         let copies = std::mem::take(&mut self.routines[pending.routine].copies);
         for &copy in &copies {
             self.add_copy(copy, pending);
@@ -195,7 +194,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn add_copy(&mut self, id: CopyId, pending: Pending) {
+    fn add_copy(&mut self, id: CopyId, pending: PendingNode) {
         let tree = self.tree;
         let copy = &tree.copies[id];
         let mut node = pending.node;
@@ -219,7 +218,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn add_figures(&mut self, node: usize, figures: &Figures, pending: Pending) {
+    fn add_figures(&mut self, node: usize, figures: &Figures, pending: PendingNode) {
         let mut figures = figures.clone();
         figures.peak = capped(figures.peak, pending.peak);
         if self.routines[pending.routine].shares_samples {
@@ -254,7 +253,7 @@ impl<'a> Builder<'a> {
                 own.stalls.merge(&samples.in_callees[position]);
             }
             if let Some(routine) = callee.routine {
-                self.place_later(Pending { routine, node, peak });
+                self.place_later(PendingNode { routine, node, peak });
             }
         }
         if let Some(node) = first_callee.filter(|_| call.routines().next().is_none()) {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::model::{Call, Function};
+use crate::model::{CallSite, SassFunction};
 
 pub struct CallGroup {
     /// Positions in the function's calls, the one with the highest peak first.
@@ -10,22 +10,25 @@ pub struct CallGroup {
 }
 
 impl CallGroup {
-    pub fn highest<'a>(&self, function: &'a Function) -> &'a Call {
+    pub fn highest<'a>(&self, function: &'a SassFunction) -> &'a CallSite {
         &function.calls[self.members[0]]
     }
 
-    pub fn instructions(&self, function: &Function) -> impl Iterator<Item = usize> + Clone {
+    pub fn instructions(&self, function: &SassFunction) -> impl Iterator<Item = usize> + Clone {
         self.members.iter().map(|&call| function.calls[call].index)
     }
 }
 
 /// The groups in the order of their first calls.
-pub fn call_groups(function: &Function, calls: impl Iterator<Item = usize>) -> Vec<CallGroup> {
+pub fn call_groups(function: &SassFunction, calls: impl Iterator<Item = usize>) -> Vec<CallGroup> {
     let (mut groups, mut known) = (Vec::<CallGroup>::new(), rustc_hash::FxHashMap::default());
     for position in calls {
         let call = &function.calls[position];
         let key = (
-            crate::wording::call(call),
+            call.cause,
+            Vec::from_iter(
+                call.callees.iter().filter(|_| !call.is_hidden()).map(|callee| &callee.name.short),
+            ),
             function.frames.innermost_at(call.index),
             function.routine_of(call.index),
         );

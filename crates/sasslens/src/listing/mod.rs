@@ -6,13 +6,13 @@ mod calls;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub use calls::{CallGroup, call_groups};
 use index_vec::IndexVec;
 
 use crate::Fold;
 use crate::frame_tree::{CopyId, FrameTree, LineEvents, LineId, Tally, WaitNote};
-use crate::model::{Figures, Function, Location, Name, SourceFile};
+use crate::model::{Figures, Location, Name, SassFunction, SourceFile};
 use crate::source::{ScopeKind, Source, Sources};
-pub use calls::{CallGroup, call_groups};
 
 /// Lines with no figure are shown up to this far from one that has a figure.
 const CONTEXT_LINES: u32 = 5;
@@ -66,7 +66,7 @@ pub struct Row {
 
 impl Listing {
     /// Reads the source of the first `most_bodies` bodies only.
-    pub fn new(function: &Function, sources: &Sources, most_bodies: usize) -> Self {
+    pub fn new(function: &SassFunction, sources: &Sources, most_bodies: usize) -> Self {
         Self::of(&FrameTree::of(function, Fold::Libraries), sources, most_bodies)
     }
 

@@ -9,14 +9,14 @@ mod reader;
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use messages::BlockHeader;
 use prost::Message;
 use prost::bytes::Bytes;
+use reader::ReportReader;
 
 use crate::error::Malformed;
 use crate::limits;
 use crate::model::Recording;
-use messages::BlockHeader;
-use reader::Reader;
 
 const MAGIC: &[u8; 4] = b"NVR\0";
 const ZSTANDARD_MAGIC: &[u8; 4] = b"\x28\xb5\x2f\xfd";
@@ -37,15 +37,15 @@ pub fn read_from(file: impl BufRead, size: u64, launch: Option<usize>) -> Result
     let stream =
         after_magic(file).ok_or_else(|| Malformed::Refused("this is no Nsight Compute report".into()))?;
     let mut stream = stream.take(size.saturating_mul(limits::REPORT_COMPRESSION));
-    let mut reader = Reader::new(launch);
+    let mut reader = ReportReader::new(launch);
     match read_blocks(&mut stream, &mut reader) {
         _ if stream.limit() == 0 => Err(Malformed::Refused(format!(
             "the report unpacks to over {} times its size; if it is genuine, unpack it with `zstd -d`",
             limits::REPORT_COMPRESSION
         ))),
         Ok(()) => reader.finish(true),
-        Err(Stop::CutShort) => reader.finish(false),
-        Err(Stop::Refused(fault)) => Err(fault),
+        Err(ReadStop::CutShort) => reader.finish(false),
+        Err(ReadStop::Refused(fault)) => Err(fault),
     }
 }
 
@@ -61,13 +61,13 @@ fn after_magic<'a>(mut file: impl BufRead + 'a) -> Option<Box<dyn BufRead + 'a>>
 }
 
 /// Why a report was not read to its end.
-enum Stop {
+enum ReadStop {
     /// What came before is good, as when `ncu` was interrupted.
     CutShort,
     Refused(Malformed),
 }
 
-impl Stop {
+impl ReadStop {
     fn damaged(fault: impl std::fmt::Display) -> Self {
         Self::Refused(Malformed::Refused(format!(
             "the report is damaged ({fault}); copy or profile it again"
@@ -75,33 +75,33 @@ impl Stop {
     }
 }
 
-impl From<io::Error> for Stop {
+impl From<io::Error> for ReadStop {
     fn from(fault: io::Error) -> Self {
         if fault.kind() == io::ErrorKind::UnexpectedEof { Self::CutShort } else { Self::damaged(fault) }
     }
 }
 
-impl From<prost::DecodeError> for Stop {
+impl From<prost::DecodeError> for ReadStop {
     fn from(fault: prost::DecodeError) -> Self {
         Self::damaged(fault)
     }
 }
 
-fn read_blocks(stream: &mut dyn BufRead, reader: &mut Reader) -> Result<(), Stop> {
+fn read_blocks(stream: &mut dyn BufRead, reader: &mut ReportReader) -> Result<(), ReadStop> {
     let _file_header = next_message(stream, HEADER_BYTES)?;
     while !stream.fill_buf()?.is_empty() {
         let header = next_message(stream, HEADER_BYTES)?;
         // An endless run of zeroes would otherwise be an endless run of empty blocks.
         if header.is_empty() {
-            return Err(Stop::damaged("a block has no header"));
+            return Err(ReadStop::damaged("a block has no header"));
         }
         let mut header = BlockHeader::decode(header)?;
         let mut payload = (&mut *stream).take(header.payload_bytes.into());
-        reader.begin_block(&mut header).map_err(Stop::Refused)?;
+        reader.begin_block(&mut header).map_err(ReadStop::Refused)?;
         for _ in 0..header.modules {
             reader
                 .add_module(Message::decode(next_message(&mut payload, limits::RECORDING_PART_BYTES)?)?)
-                .map_err(Stop::Refused)?;
+                .map_err(ReadStop::Refused)?;
         }
         for _ in 0..header.launches {
             reader.add_launch(next_message(&mut payload, limits::RECORDING_PART_BYTES)?)?;
@@ -109,23 +109,26 @@ fn read_blocks(stream: &mut dyn BufRead, reader: &mut Reader) -> Result<(), Stop
         reader.skip_results([header.ranges, header.command_lists, header.graphs]);
         io::copy(&mut payload, &mut io::sink())?;
         if payload.limit() > 0 {
-            return Err(Stop::CutShort);
+            return Err(ReadStop::CutShort);
         }
     }
     Ok(())
 }
 
-fn next_message(stream: &mut (impl Read + ?Sized), limit: u64) -> Result<Bytes, Stop> {
+fn next_message(stream: &mut (impl Read + ?Sized), limit: u64) -> Result<Bytes, ReadStop> {
     let mut length = [0; 4];
     stream.read_exact(&mut length)?;
     let length = u64::from(u32::from_le_bytes(length));
     if length > limit {
-        return Err(Stop::Refused(Malformed::over_limit(format_args!("a message of {length} bytes"), limit)));
+        return Err(ReadStop::Refused(Malformed::over_limit(
+            format_args!("a message of {length} bytes"),
+            limit,
+        )));
     }
     let mut message = Vec::new();
     if stream.take(length).read_to_end(&mut message)? as u64 == length {
         Ok(message.into())
     } else {
-        Err(Stop::CutShort)
+        Err(ReadStop::CutShort)
     }
 }

@@ -31,7 +31,7 @@ impl LoadedModule {
 }
 
 #[derive(Default)]
-pub(super) struct Reader {
+pub(super) struct ReportReader {
     wanted: Option<usize>,
     recording: Recording,
     metric_names: Vec<String>,
@@ -48,7 +48,7 @@ pub(super) struct Reader {
     has_dropped_samples: bool,
 }
 
-impl Reader {
+impl ReportReader {
     pub fn new(wanted: Option<usize>) -> Self {
         Self { wanted, ..Self::default() }
     }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::audit::Level;
-use crate::summary::Summary;
+use crate::summary::Function;
 
 /// The most functions whose code a page usually has.
 pub const USUAL_FUNCTIONS: usize = 500;
@@ -26,8 +26,8 @@ impl Choice {
     /// the table by, the rows at its top have their code.
     pub(super) fn among(
         self,
-        rows: &[Summary],
-        gravest_finding: impl Fn(&Summary) -> Option<Level>,
+        rows: &[Function],
+        gravest_finding: impl Fn(&Function) -> Option<Level>,
     ) -> Vec<usize> {
         let (most, mut room) = match self {
             Self::Usual => (USUAL_FUNCTIONS, USUAL_INSTRUCTIONS),
@@ -54,7 +54,7 @@ impl Choice {
             if chosen.len() == most {
                 break;
             }
-            let size = rows[row].instruction_count;
+            let size = rows[row].instructions;
             if !is_chosen[row] && (size <= room || leaders.contains(&row)) {
                 is_chosen[row] = true;
                 chosen.push(row);
@@ -66,7 +66,7 @@ impl Choice {
 }
 
 /// The rows that have a figure, the highest first.
-fn ranked_by<T: Ord>(rows: &[Summary], figure: impl Fn(&Summary) -> Option<T>) -> Vec<usize> {
+fn ranked_by<T: Ord>(rows: &[Function], figure: impl Fn(&Function) -> Option<T>) -> Vec<usize> {
     let mut ranked: Vec<_> =
         rows.iter().zip(0..).filter_map(|(row, at)| Some((Reverse(figure(row)?), at))).collect();
     ranked.sort();

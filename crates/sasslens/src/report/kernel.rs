@@ -6,7 +6,7 @@ use crate::analysis::occupancy::{Chip, Demand};
 use crate::calls::{Explained, Grouping, explain_calls};
 use crate::disassembly::Disassembly;
 use crate::explain::{Share, allocation};
-use crate::model::{Function, OccupancyStep};
+use crate::model::{OccupancyStep, SassFunction};
 use crate::source::Sources;
 
 /// What the page has room for.
@@ -20,7 +20,7 @@ pub(super) struct Room {
 
 /// All that a page shows about one function, beyond its row.
 pub struct KernelDetails<'a> {
-    pub function: &'a Function,
+    pub function: &'a SassFunction,
     pub has_sources: bool,
     pub folded: SourceTree<'a>,
     /// `None` if no library code is folded away.
@@ -45,7 +45,7 @@ impl<'a> KernelDetails<'a> {
     }
 
     pub(super) fn new(
-        function: &'a Function,
+        function: &'a SassFunction,
         sources: &Sources,
         room: Room,
         mut disassembly: Option<Disassembly>,
@@ -78,11 +78,11 @@ impl<'a> KernelDetails<'a> {
     }
 }
 
-fn has_folded_code(function: &Function) -> bool {
+fn has_folded_code(function: &SassFunction) -> bool {
     function.frames.is_folded && function.unfolded_frames.all.iter().any(|frame| frame.is_library)
 }
 
-fn steps(function: &Function) -> Option<Vec<OccupancyStep>> {
+fn steps(function: &SassFunction) -> Option<Vec<OccupancyStep>> {
     let occupancy = function.occupancy?;
     let demand = Demand {
         threads: occupancy.block_threads,

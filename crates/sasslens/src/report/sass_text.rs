@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use crate::disassembly::Disassembly;
-use crate::model::{CubinId, Function};
-use crate::summary::Summary;
+use crate::model::{CubinId, SassFunction};
+use crate::summary::Function;
 
 /// nvdisasm takes half a second to start.
 const MOST_CUBINS: usize = 24;
@@ -22,7 +22,7 @@ struct CubinText<'a> {
 
 impl<'a> SassText<'a> {
     /// The cubins of the first functions get their text.
-    pub fn for_functions(chosen: impl Iterator<Item = &'a Summary>) -> Self {
+    pub fn for_functions(chosen: impl Iterator<Item = &'a Function>) -> Self {
         let mut cubins = BTreeMap::<CubinId, CubinText>::new();
         for row in chosen {
             if cubins.len() < MOST_CUBINS || cubins.contains_key(&row.id.cubin) {
@@ -32,7 +32,7 @@ impl<'a> SassText<'a> {
         Self(cubins)
     }
 
-    pub fn of(&self, function: &Function) -> Option<Disassembly> {
+    pub fn of(&self, function: &SassFunction) -> Option<Disassembly> {
         let (cubin, bytes) = (self.0.get(&function.id.cubin)?, &function.module.bytes);
         if bytes.len() > LARGEST_CUBIN {
             return None;

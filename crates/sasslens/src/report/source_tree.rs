@@ -9,7 +9,7 @@ use index_vec::IndexVec;
 use crate::Fold;
 use crate::frame_tree::{CopyId, FrameTree};
 use crate::inlining::TopDown;
-use crate::model::Function;
+use crate::model::SassFunction;
 use crate::source::{ScopeKind, Source, Sources};
 
 /// Of a longer function, only the surroundings of the lines with instructions are shown.
@@ -32,7 +32,7 @@ pub struct CopyText {
 }
 
 impl<'a> SourceTree<'a> {
-    pub(super) fn new(function: &'a Function, fold: Fold, sources: Option<&Sources>) -> Self {
+    pub(super) fn new(function: &'a SassFunction, fold: Fold, sources: Option<&Sources>) -> Self {
         let tree = FrameTree::of(function, fold);
         let mut texts = IndexVec::new();
         for copy in &tree.copies {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::kernel::Room;
 use crate::explain::{SpilledValue, StackContent, Value, Values, Why};
-use crate::model::Function;
+use crate::model::SassFunction;
 use crate::source::Sources;
 
 /// A function with more instructions, or on a page with more, has its values at the high points only.
@@ -37,7 +37,7 @@ pub struct LiveValue {
 }
 
 impl LiveValues {
-    pub(super) fn new(function: &Function, sources: &Sources, room: Room) -> Self {
+    pub(super) fn new(function: &SassFunction, sources: &Sources, room: Room) -> Self {
         let (analysis, points) = (Values::new(function, sources), points(function, room.page_instructions));
         let (mut values, mut positions) = (Vec::<LiveValue>::new(), FxHashMap::default());
         for (point, &index) in points.iter().enumerate() {
@@ -75,7 +75,7 @@ impl LiveValues {
 }
 
 /// The peak, the highest calls, and the highest instruction of each stretch: whatever stands out on a chart.
-fn points(function: &Function, page_instructions: usize) -> Vec<usize> {
+fn points(function: &SassFunction, page_instructions: usize) -> Vec<usize> {
     let Ok(liveness) = &function.liveness else { return Vec::new() };
     let counted: Vec<usize> = function.code().filter(|&index| function.count_at(index).is_some()).collect();
     let is_whole = counted.len() <= WHOLE_FUNCTION && page_instructions <= WHOLE_PAGE;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::context::Context;
+use super::context::SessionContext;
 use super::filter::Heading;
 use super::opened::Opened;
 use super::options::{Fold, Options};
@@ -14,7 +14,7 @@ use crate::cubin::{CodeSection, Cubin};
 use crate::diagnostic::{Diagnostics, Problem};
 use crate::model::*;
 
-pub(super) fn function(opened: &Arc<Opened>, heading: &Heading, recordings: &Recordings) -> Function {
+pub(super) fn function(opened: &Arc<Opened>, heading: &Heading, recordings: &Recordings) -> SassFunction {
     let (cubin, position) = (opened.cubin(), heading.id.section as usize);
     let (section, options) = (&cubin.sections[position], &opened.context.options);
     let (linkage, charges) = opened.links(recordings);
@@ -33,7 +33,7 @@ pub(super) fn function(opened: &Arc<Opened>, heading: &Heading, recordings: &Rec
         lazy(move || frames(&opened, position, &named_calls, fold))
     };
     let counted = liveness.is_ok().then(|| opened.clone());
-    let mut function = Function {
+    let mut function = SassFunction {
         resources,
         routines: opened.routines(section, &heading.name),
         jump_tables: section.jump_tables.clone(),
@@ -58,7 +58,7 @@ pub(super) fn function(opened: &Arc<Opened>, heading: &Heading, recordings: &Rec
 }
 
 /// A recorded kernel whose code is not there. It still has its launches and its samples.
-pub(super) fn codeless(heading: &Heading, recordings: &Recordings, context: &Context) -> Function {
+pub(super) fn codeless(heading: &Heading, recordings: &Recordings, context: &SessionContext) -> SassFunction {
     let module = Module {
         id: heading.id.cubin,
         origin: heading.origin.to_string(),
@@ -77,8 +77,8 @@ pub(super) fn codeless(heading: &Heading, recordings: &Recordings, context: &Con
     function
 }
 
-fn without_code(heading: &Heading, module: Arc<Module>) -> Function {
-    Function {
+fn without_code(heading: &Heading, module: Arc<Module>) -> SassFunction {
+    SassFunction {
         id: heading.id,
         name: heading.name.clone(),
         label: heading.label.clone(),
@@ -129,7 +129,7 @@ fn frames(opened: &Opened, position: usize, named_calls: &[NamedCall], fold: Fol
 }
 
 fn add_measurements(
-    function: &mut Function,
+    function: &mut SassFunction,
     recordings: &Recordings,
     charges: &[(usize, Stalls)],
     options: &Options,
@@ -148,7 +148,7 @@ fn add_measurements(
 }
 
 /// What the user gave counts before what was recorded. `None` if the kernel ran in a shape that is not known.
-fn launch(function: &Function, options: &Options) -> Option<Launch> {
+fn launch(function: &SassFunction, options: &Options) -> Option<Launch> {
     let shape = function.samples.as_ref().and_then(|samples| samples.recorded.usual_shape());
     let shape = shape.filter(|shape| shape.threads_per_block() > 0);
     let block = match (options.block_size, shape) {
@@ -162,7 +162,7 @@ fn launch(function: &Function, options: &Options) -> Option<Launch> {
     Some(Launch { block, dynamic_shared_bytes: options.dynamic_shared_bytes.or(known_shared).unwrap_or(0) })
 }
 
-fn diagnose(function: &Function, diagnostics: &Diagnostics) {
+fn diagnose(function: &SassFunction, diagnostics: &Diagnostics) {
     const LONGEST_LABEL: usize = 60;
     let origin = &function.module.origin;
     let name = if function.label.len() > LONGEST_LABEL { &function.name.short } else { &function.label };

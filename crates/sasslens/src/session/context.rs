@@ -9,14 +9,14 @@ use crate::demangle::Names;
 use crate::diagnostic::Diagnostics;
 use crate::source::{Finder, Sources};
 
-pub(super) struct Context {
+pub(super) struct SessionContext {
     pub options: Options,
     pub sources: Sources,
     pub names: Names,
     pub diagnostics: Arc<Diagnostics>,
 }
 
-impl Context {
+impl SessionContext {
     pub fn new(options: &Options, inputs: &Inputs) -> Self {
         let mut nearby = vec![PathBuf::from(".")];
         for folder in inputs.folders.iter().map(|folder| Path::new(".").join(folder)) {

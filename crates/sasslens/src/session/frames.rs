@@ -4,12 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::context::Context;
+use super::context::SessionContext;
 use super::options::Fold;
 use super::{repair, stale_names};
-use crate::cubin::{CodeSection, LineTable, Place, SectionLines};
+use crate::cubin::{CodeSection, LinePlace, LineTable, SectionLines};
 use crate::demangle;
-use crate::model::{Arch, Frame, FrameId, Frames, Lambda, Location, Name, Routine};
+use crate::model::{Arch, FrameId, Frames, InlineFrame, Lambda, Location, Name, Routine};
 use crate::source::{self, ScopeKind};
 
 /// A cubin's line table, with each name demangled at most once.
@@ -17,11 +17,11 @@ pub(super) struct Lines {
     table: LineTable,
     names: Vec<OnceLock<Arc<Name>>>,
     is_library: Vec<bool>,
-    context: Arc<Context>,
+    context: Arc<SessionContext>,
 }
 
 impl Lines {
-    pub fn new(table: LineTable, context: Arc<Context>) -> Self {
+    pub fn new(table: LineTable, context: Arc<SessionContext>) -> Self {
         let names = table.functions.iter().map(|_| OnceLock::new()).collect();
         let is_library =
             table.files.iter().map(|file| context.options.libraries.contain(&file.path)).collect();
@@ -72,7 +72,8 @@ impl Lines {
         let Some(lines) = self.table.section(section) else { return (frames, is_stated) };
         let mut rows = lines.rows.iter().peekable();
         for routine in routines {
-            let mut builder = Builder { lines: self, section: lines, routine, known: FxHashMap::default() };
+            let mut builder =
+                FrameBuilder { lines: self, section: lines, routine, known: FxHashMap::default() };
             // A helper has no rows, and must not inherit the line before it.
             let mut current = None;
             for index in routine.instructions.clone() {
@@ -180,26 +181,26 @@ struct LambdaExtent {
     inner: Option<u32>,
 }
 
-fn is_unplaced_lambda(frame: &Frame) -> bool {
+fn is_unplaced_lambda(frame: &InlineFrame) -> bool {
     frame.function.lambda.as_ref().is_some_and(|lambda| lambda.at.is_none())
 }
 
 /// Makes the frames of one routine.
-struct Builder<'a> {
+struct FrameBuilder<'a> {
     lines: &'a Lines,
     section: &'a SectionLines,
     routine: &'a Routine,
     known: FxHashMap<u32, FrameId>,
 }
 
-impl Builder<'_> {
+impl FrameBuilder<'_> {
     fn frame(&mut self, frames: &mut Frames, place: u32) -> FrameId {
         if let Some(&id) = self.known.get(&place) {
             return id;
         }
-        let Place { file, line, inlined } = self.section.places[place as usize];
+        let LinePlace { file, line, inlined } = self.section.places[place as usize];
         let Lines { table, is_library, .. } = self.lines;
-        let frame = Frame {
+        let frame = InlineFrame {
             function: inlined
                 .map_or(&self.routine.name, |(function, _)| self.lines.name(function as usize))
                 .clone(),

@@ -64,7 +64,7 @@ impl Inputs {
                 Malformed::Refused("not a regular file; save its content to one and name that".into());
             return Err(Error::malformed(name, fault));
         }
-        let extent = Extent::of_path(path).map_err(|cause| Error::reading(path, &cause))?;
+        let extent = Extent::of_path(path).map_err(|cause| Error::reading(path, cause))?;
         self.add_file(name, &extent, Some(path))?;
         self.folders.extend(path.parent().map(PathBuf::from));
         Ok(())

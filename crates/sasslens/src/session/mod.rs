@@ -18,22 +18,22 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
+use cache::Cache;
+use context::SessionContext;
+pub use filter::{Filter, Heading, KernelPattern};
+use inputs::Inputs;
+use opened::Opened;
+pub use options::{Fold, Options};
+use plan::CubinSlot;
 use rayon::prelude::*;
+pub use recordings::Recorded;
 use rustc_hash::FxHashMap;
 
 use crate::container::Extent;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
-use crate::model::{Caveat, CubinId, Function, FunctionId};
+use crate::model::{Caveat, CubinId, FunctionId, SassFunction};
 use crate::source::Sources;
-use cache::Cache;
-use context::Context;
-pub use filter::{Filter, Heading, KernelPattern};
-use inputs::Inputs;
-use opened::Opened;
-pub use options::{Fold, Options};
-use plan::Slot;
-pub use recordings::Recorded;
 
 /// What the caches hold at most, beyond their newest entry.
 const CACHED_CUBIN_BYTES: usize = 16 << 20;
@@ -51,11 +51,11 @@ pub struct Session {
     options: Options,
     inputs: Inputs,
     /// Made anew after each input, which may bring sources.
-    context: OnceLock<Arc<Context>>,
+    context: OnceLock<Arc<SessionContext>>,
     /// Where each cubin that has been opened is stored.
-    slots: Mutex<FxHashMap<CubinId, Slot>>,
-    cubins: Cache<Slot, Opened>,
-    functions: Cache<FunctionId, Function>,
+    slots: Mutex<FxHashMap<CubinId, CubinSlot>>,
+    cubins: Cache<CubinSlot, Opened>,
+    functions: Cache<FunctionId, SassFunction>,
     progress: Progress,
 }
 
@@ -153,7 +153,7 @@ impl Session {
     }
 
     /// One analysed function.
-    pub fn function(&self, id: FunctionId) -> Result<Arc<Function>> {
+    pub fn function(&self, id: FunctionId) -> Result<Arc<SassFunction>> {
         if let Some(function) = self.functions.get(&id) {
             return Ok(function);
         }
@@ -165,7 +165,7 @@ impl Session {
     /// Analyses the selected functions in parallel, and keeps what `each` makes of them.
     ///
     /// Only a few cubins are in memory at a time, so `each` should return something small.
-    pub fn scan<T: Send>(&self, filter: &Filter, each: impl Fn(Function) -> T + Sync) -> Result<Vec<T>> {
+    pub fn scan<T: Send>(&self, filter: &Filter, each: impl Fn(SassFunction) -> T + Sync) -> Result<Vec<T>> {
         let mut all = Vec::new();
         self.stream(filter, each, keep_in(&mut all))?;
         Ok(all)
@@ -175,7 +175,7 @@ impl Session {
     pub fn stream<T: Send, E: From<Error>>(
         &self,
         filter: &Filter,
-        each: impl Fn(Function) -> T + Sync,
+        each: impl Fn(SassFunction) -> T + Sync,
         sink: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
         self.each_selected(filter, |opened, headings| self.analyse(opened, headings, &each), sink)
@@ -185,7 +185,7 @@ impl Session {
     pub fn scan_only<T: Send>(
         &self,
         ids: &[FunctionId],
-        each: impl Fn(Function) -> T + Sync,
+        each: impl Fn(SassFunction) -> T + Sync,
     ) -> Result<Vec<T>> {
         let mut by_cubin: Vec<(usize, FunctionId)> = ids.iter().copied().enumerate().collect();
         by_cubin.sort_by_key(|&(_, id)| id);
@@ -236,8 +236,8 @@ impl Session {
         lost
     }
 
-    fn context(&self) -> &Arc<Context> {
-        self.context.get_or_init(|| Arc::new(Context::new(&self.options, &self.inputs)))
+    fn context(&self) -> &Arc<SessionContext> {
+        self.context.get_or_init(|| Arc::new(SessionContext::new(&self.options, &self.inputs)))
     }
 
     /// A function's cubin, unless it has no code, and its heading.
@@ -263,7 +263,7 @@ impl Session {
         &self,
         opened: Option<&Arc<Opened>>,
         headings: &[&Heading],
-        each: &(impl Fn(Function) -> T + Sync),
+        each: &(impl Fn(SassFunction) -> T + Sync),
     ) -> Vec<T> {
         let recordings = &self.inputs.recordings;
         let Some(opened) = opened else {

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::context::Context;
+use super::context::SessionContext;
 use super::filter::Heading;
 use super::frames::Lines;
 use super::recordings::{Charges, Recordings};
@@ -28,7 +28,7 @@ self_cell::self_cell! {
 
 pub(super) struct Opened {
     pub module: Arc<Module>,
-    pub context: Arc<Context>,
+    pub context: Arc<SessionContext>,
     /// By section.
     pub headings: Vec<Heading>,
     parsed: Parsed,
@@ -38,7 +38,7 @@ pub(super) struct Opened {
 }
 
 impl Opened {
-    pub fn new(stored: &StoredCubin, context: Arc<Context>) -> Result<Self, Malformed> {
+    pub fn new(stored: &StoredCubin, context: Arc<SessionContext>) -> Result<Self, Malformed> {
         let bytes = stored.unpack()?;
         let parsed = Parsed::try_new(bytes.clone(), |bytes| Cubin::parse(bytes))?;
         let cubin = parsed.borrow_dependent();

@@ -14,17 +14,17 @@ use crate::model::CubinId;
 
 /// Where a session keeps a cubin.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Slot {
+pub(super) enum CubinSlot {
     Recorded(CubinId),
     /// Its position among the cubins of binaries.
     Binary(usize),
 }
 
 impl Inputs {
-    pub fn stored(&self, slot: Slot) -> &StoredCubin {
+    pub fn stored(&self, slot: CubinSlot) -> &StoredCubin {
         match slot {
-            Slot::Recorded(id) => &self.recordings.cubins[&id],
-            Slot::Binary(position) => &self.binaries[position],
+            CubinSlot::Recorded(id) => &self.recordings.cubins[&id],
+            CubinSlot::Binary(position) => &self.binaries[position],
         }
     }
 
@@ -34,8 +34,9 @@ impl Inputs {
     }
 
     /// The cubins that may hold a selected function, without other architectures and repeated payloads.
-    pub fn plan(&self, filter: &Filter) -> Vec<Slot> {
-        let mut slots: Vec<Slot> = self.recordings.cubins.keys().map(|&id| Slot::Recorded(id)).collect();
+    pub fn plan(&self, filter: &Filter) -> Vec<CubinSlot> {
+        let mut slots: Vec<CubinSlot> =
+            self.recordings.cubins.keys().map(|&id| CubinSlot::Recorded(id)).collect();
         if !self.reads_binaries(filter) {
             return slots;
         }
@@ -58,7 +59,7 @@ impl Inputs {
         let mut seen = FxHashSet::default();
         for ((position, cubin), hash) in wanted.into_iter().zip(hashes) {
             if hash.is_none() || seen.insert((hash, shape(cubin))) {
-                slots.push(Slot::Binary(position));
+                slots.push(CubinSlot::Binary(position));
             }
         }
         slots

@@ -9,7 +9,7 @@ use crate::analysis::{Linkage, stalls};
 use crate::container::{Extent, StoredCubin};
 use crate::cubin::Cubin;
 use crate::model::{
-    Arch, CubinId, Function, KernelKey, KernelRecording, ProcessShare, Recording, Samples, Stalls,
+    Arch, CubinId, KernelKey, KernelRecording, ProcessShare, Recording, Samples, SassFunction, Stalls,
 };
 
 /// A recording, without its cubins and sources, which the session has taken over.
@@ -96,7 +96,7 @@ impl Recordings {
     pub fn samples(
         &self,
         key: &KernelKey,
-        function: &Function,
+        function: &SassFunction,
         charges: &[(usize, Stalls)],
     ) -> Option<Samples> {
         let mut merged = KernelRecording::default();

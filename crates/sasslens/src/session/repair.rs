@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Call, Flow, Frame, FrameId, Frames, Instruction, Location, Name};
+use crate::model::{CallSite, Flow, FrameId, Frames, InlineFrame, Instruction, Location, Name};
 use crate::source::{ScopeKind, Sources};
 
 /// The frame after a missing row gets that row's function, so a user's line can bear a library's name. Such a name
@@ -16,7 +16,8 @@ pub(super) fn rename_strays(frames: &mut Frames, sources: &Sources) {
         .filter(|frame| frame.is_library)
         .map(|frame| Arc::as_ptr(&frame.function))
         .collect();
-    let is_stray = |frame: &Frame| !frame.is_library && in_library.contains(&Arc::as_ptr(&frame.function));
+    let is_stray =
+        |frame: &InlineFrame| !frame.is_library && in_library.contains(&Arc::as_ptr(&frame.function));
     if !frames.all.iter().any(is_stray) {
         return;
     }
@@ -36,7 +37,7 @@ pub(super) fn rename_strays(frames: &mut Frames, sources: &Sources) {
 }
 
 /// What the source calls the function of a frame, if that cannot be the one recorded.
-fn written_name(frame: &Frame, sources: &Sources) -> Option<Name> {
+fn written_name(frame: &InlineFrame, sources: &Sources) -> Option<Name> {
     let source = sources.peek(&frame.at.file)?;
     let around = |kind| source.outline().innermost(kind, frame.at.line);
     let function = &around(ScopeKind::Function)?.name;
@@ -62,7 +63,7 @@ pub(super) struct NamedCall {
     block: std::ops::RangeInclusive<usize>,
 }
 
-pub(super) fn named_calls(instructions: &[Instruction], calls: &[Call]) -> Vec<NamedCall> {
+pub(super) fn named_calls(instructions: &[Instruction], calls: &[CallSite]) -> Vec<NamedCall> {
     let mut named = Vec::new();
     for call in calls.iter().filter(|call| !call.is_hidden()) {
         if let [callee] = &call.callees[..] {
@@ -80,11 +81,12 @@ pub(super) fn move_calls_to_their_lines(frames: &mut Frames, calls: &[NamedCall]
     for call in calls {
         let Some(recorded) = frames.innermost_at(*call.block.end()) else { continue };
         let inner = frames.get(recorded);
-        let names_callee = |frame: &Frame| {
+        let names_callee = |frame: &InlineFrame| {
             let source = sources.peek(&frame.at.file)?;
             Some(source.line(inner.at.line)?.contains(call.callee.base()))
         };
-        let is_meant = |outer: &&Frame| outer.at.line <= inner.at.line && names_callee(outer) == Some(true);
+        let is_meant =
+            |outer: &&InlineFrame| outer.at.line <= inner.at.line && names_callee(outer) == Some(true);
         let Some(outer) = frames.chain(inner.caller).map(|id| frames.get(id)).find(is_meant) else {
             continue;
         };
@@ -93,7 +95,9 @@ pub(super) fn move_calls_to_their_lines(frames: &mut Frames, calls: &[NamedCall]
         }
 
         let moved = FrameId(frames.all.len() as u32);
-        frames.all.push(Frame { at: Location { line: inner.at.line, ..outer.at.clone() }, ..outer.clone() });
+        frames
+            .all
+            .push(InlineFrame { at: Location { line: inner.at.line, ..outer.at.clone() }, ..outer.clone() });
         // The instructions that set the call up are on the wrong line with it.
         for frame in frames.innermost[call.block.clone()].iter_mut().rev() {
             if *frame != Some(recorded) {

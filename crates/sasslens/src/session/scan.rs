@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::Session;
 use super::filter::{Filter, Heading};
 use super::opened::Opened;
-use super::plan::Slot;
+use super::plan::CubinSlot;
 use crate::diagnostic::Problem;
 use crate::error::{Error, Malformed, NoFunction};
 use crate::model::{Arch, CubinId, FunctionId, FunctionKind, KernelKey};
@@ -40,10 +40,10 @@ impl Session {
             self.inputs.diagnostics.add(Problem::OnlyRecorded, &binary.origin);
         }
         let slots = self.inputs.plan(filter);
-        let size = |slot: Slot| self.inputs.stored(slot).size();
+        let size = |slot: CubinSlot| self.inputs.stored(slot).size();
         let (done, total) =
             (AtomicU64::new(0), slots.iter().map(|&slot| size(slot)).fold(0, u64::saturating_add));
-        let visit = |&slot: &Slot| {
+        let visit = |&slot: &CubinSlot| {
             let visited = self.open_slot(slot).map(|opened| {
                 let results = work(Some(&opened), &self.select(&opened, filter, &built));
                 (opened.module.id, opened.module.arch, results)
@@ -84,7 +84,7 @@ impl Session {
         work(None, &Vec::from_iter(&codeless)).into_iter().try_for_each(sink)
     }
 
-    pub(super) fn open_slot(&self, slot: Slot) -> Result<Arc<Opened>, Malformed> {
+    pub(super) fn open_slot(&self, slot: CubinSlot) -> Result<Arc<Opened>, Malformed> {
         if let Some(opened) = self.cubins.get(&slot) {
             return Ok(opened);
         }
@@ -153,7 +153,7 @@ impl Session {
 }
 
 /// Cuts the cubins into runs that are analysed together.
-fn batches(slots: &[Slot], size: impl Fn(Slot) -> u64) -> Vec<&[Slot]> {
+fn batches(slots: &[CubinSlot], size: impl Fn(CubinSlot) -> u64) -> Vec<&[CubinSlot]> {
     let mut batches = Vec::new();
     let (mut start, mut bytes) = (0, 0u64);
     for (position, &slot) in slots.iter().enumerate() {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Frame, FrameId, Frames, Lambda, Location, Name};
+use crate::model::{FrameId, Frames, InlineFrame, Lambda, Location, Name};
 use crate::source::{self, Outline, Scope, ScopeKind, Sources};
 
 /// `is_stated` says of each frame whether the table states its function. `function_named` finds a function of the
@@ -81,17 +81,17 @@ enum Holder<'a> {
 }
 
 impl FileEvidence {
-    fn add(&mut self, frame: &Frame) {
+    fn add(&mut self, frame: &InlineFrame) {
         self.0.entry(frame.at.line).or_default().push((frame.function.clone(), frame.caller));
     }
 
-    fn states(&self, frame: &Frame) -> bool {
+    fn states(&self, frame: &InlineFrame) -> bool {
         self.0
             .get(&frame.at.line)
             .is_some_and(|stated| stated.iter().any(|(name, _)| Arc::ptr_eq(name, &frame.function)))
     }
 
-    fn by_outline<'a>(&'a self, frame: &Frame, outline: &'a Outline) -> Holder<'a> {
+    fn by_outline<'a>(&'a self, frame: &InlineFrame, outline: &'a Outline) -> Holder<'a> {
         let holders = holders_of(outline, frame.at.line);
         let Some(&innermost) = holders.first() else { return Holder::Recorded };
         let mut stated = Vec::new();
@@ -121,7 +121,7 @@ impl FileEvidence {
     }
 
     /// Without the source, a line is taken to belong to the function stated on it, or on both sides of it.
-    fn by_nearness(&self, frame: &Frame) -> Option<&Arc<Name>> {
+    fn by_nearness(&self, frame: &InlineFrame) -> Option<&Arc<Name>> {
         let (_, before) = self.0.range(..=frame.at.line).next_back()?;
         let (_, after) = self.0.range(frame.at.line..).next()?;
         let encloses = |name: &Arc<Name>| after.iter().any(|(other, _)| Arc::ptr_eq(name, other));
@@ -157,7 +157,7 @@ fn is_same_name(written: &str, demangled: &str) -> bool {
         || is_conversion(written) && is_conversion(demangled)
 }
 
-fn written_name(frame: &Frame, scope: &Scope, outline: &Outline) -> Name {
+fn written_name(frame: &InlineFrame, scope: &Scope, outline: &Outline) -> Name {
     if scope.kind != ScopeKind::Lambda {
         return Name::plain("", &scope.name);
     }

@@ -11,18 +11,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
-use rayon::prelude::*;
-
-use crate::diagnostic::{Diagnostic, Diagnostics, Problem, SourceChange};
-use crate::model::{Frame, SourceFile};
 pub use file::Source;
 pub(crate) use file::is_python;
 pub use find::Finder;
 pub use library::Libraries;
 pub(crate) use outline::{Declaration, Definition, Effect, Expression, Operator, SourceStatement};
 pub use outline::{Highlight, Outline, Scope, ScopeKind};
+use rayon::prelude::*;
 pub(crate) use text::could_have_size;
 pub use text::read_code;
+
+use crate::diagnostic::{Diagnostic, Diagnostics, Problem, SourceChange};
+use crate::model::{InlineFrame, SourceFile};
 
 /// The source files that line tables name.
 #[derive(Default)]
@@ -90,7 +90,7 @@ impl Sources {
     }
 
     /// Notes a diagnostic if a frame cannot lie where it does in today's file.
-    pub fn check(&self, frame: &Frame) {
+    pub fn check(&self, frame: &InlineFrame) {
         let (file, line) = (&frame.at.file, frame.at.line);
         let Some(source) = self.get(file) else { return };
         // Line tables have faults of their own, which a file that is known to be the same is not blamed for.

@@ -1,8 +1,7 @@
 //! Reads a source file. Its path came out of a binary, so it may name anything.
 
-use std::fs;
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use crate::limits;
 

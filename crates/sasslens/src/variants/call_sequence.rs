@@ -138,7 +138,7 @@ impl<'a> Parameters<'a> {
         let guard = instruction.guard.unwrap_or_default();
         let mut text = String::from("{ .reg .b32 sasslens_part; .reg .b64 sasslens_pair;\n");
         for value in values.trim_matches(['{', '}']).split(',').map(str::trim) {
-            let place = Place { row, offset, bytes, kind };
+            let place = PtxPlace { row, offset, bytes, kind };
             for step in if is_load { place.load(value) } else { place.store(value) } {
                 text += &format!("{guard} {step};\n");
             }
@@ -149,14 +149,14 @@ impl<'a> Parameters<'a> {
 }
 
 /// Some bytes of a row, read or written as `kind`, such as `f64` or `s8`.
-struct Place<'a> {
+struct PtxPlace<'a> {
     row: &'a str,
     offset: usize,
     bytes: usize,
     kind: &'a str,
 }
 
-impl Place<'_> {
+impl PtxPlace<'_> {
     fn word(&self, after: usize) -> String {
         format!("{}{}", self.row, self.offset / 4 + after)
     }

@@ -8,13 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Operation, Skipped};
 use crate::cubin::{Cubin, PtxLines};
 use crate::error::Malformed;
-use crate::model::{CubinId, FrameId, Function, Module};
+use crate::model::{CubinId, FrameId, Module, SassFunction};
 use crate::ptx::{self, Item, Ptx, PtxFunction};
 
 /// Kernels come in the order of their cubins, so a few recent ones are enough to parse each once.
 const CACHED_MODULES: usize = 16;
 
-/// Identifies a [`Site`] of one kernel.
+/// Identifies a [`PtxSite`] of one kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SiteId {
     /// Where its function's body starts in the PTX.
@@ -24,7 +24,7 @@ pub struct SiteId {
 
 /// One division, reciprocal or square root in the PTX. An inlined or unrolled source line has several.
 #[derive(Clone, Debug)]
-pub struct Site {
+pub struct PtxSite {
     pub id: SiteId,
     pub operation: Operation,
     /// Its innermost frame in the shipped kernel. `None` without line information, or if it left no code.
@@ -90,14 +90,14 @@ pub(super) struct KernelPtx {
     reachable: Vec<String>,
     /// Everything that those call by name, `vprintf` included.
     pub callees: BTreeSet<String>,
-    pub sites: Vec<Site>,
+    pub sites: Vec<PtxSite>,
     /// Whether it was compiled with `-rdc`.
     pub is_relocatable: bool,
     pub uses_dynamic_shared_memory: bool,
 }
 
 impl KernelPtx {
-    pub fn find(function: &Function, cache: &PtxCache) -> Result<Self, Skipped> {
+    pub fn find(function: &SassFunction, cache: &PtxCache) -> Result<Self, Skipped> {
         if function.module.bytes.is_empty() {
             return Err(Skipped::NoCode);
         }
@@ -142,7 +142,7 @@ impl KernelPtx {
     fn walk(
         &mut self,
         ptx: &Ptx,
-        shipped: &Function,
+        shipped: &SassFunction,
         by_line: &FxHashMap<u32, Vec<usize>>,
     ) -> Result<(), Malformed> {
         let dynamic_shared =
@@ -194,15 +194,19 @@ impl KernelPtx {
     }
 }
 
-fn site(id: SiteId, operation: Operation, shipped: &Function, instructions: &[usize]) -> Site {
+fn site(id: SiteId, operation: Operation, shipped: &SassFunction, instructions: &[usize]) -> PtxSite {
     let calls: Vec<usize> =
         instructions.iter().copied().filter(|&index| shipped.call_at(index).is_some()).collect();
     let frame = calls.first().or(instructions.last()).and_then(|&index| shipped.frames.innermost_at(index));
-    Site { id, operation, frame, calls }
+    PtxSite { id, operation, frame, calls }
 }
 
 /// The instructions that each PTX line became. Compiler helpers have no frames, and belong to no line.
-fn instructions_by_line(function: &Function, lines: &PtxLines, section: usize) -> FxHashMap<u32, Vec<usize>> {
+fn instructions_by_line(
+    function: &SassFunction,
+    lines: &PtxLines,
+    section: usize,
+) -> FxHashMap<u32, Vec<usize>> {
     let mut by_line = FxHashMap::<u32, Vec<usize>>::default();
     for index in function.code().filter(|&index| function.frames.innermost_at(index).is_some()) {
         if let Some(line) = lines.line_at(section, function.offset(index)) {

@@ -23,7 +23,7 @@ mod survey;
 
 pub use change::{Change, Guarantee, Operation, Variant};
 pub use error::{Skipped, VariantError};
-pub use kernel_ptx::{Site, SiteId};
+pub use kernel_ptx::{PtxSite, SiteId};
 pub use measured::*;
 pub use patch::{CALL_FREE_HEADER, KernelEdits, ManualStep, Patch, call_free_header};
 pub use price::Price;

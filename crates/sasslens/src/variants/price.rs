@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::{self, occupancy::ALLOCATION_STEP};
+use crate::analysis::occupancy::ALLOCATION_STEP;
+use crate::analysis::{self};
 use crate::cubin::{CodeSection, Cubin};
 use crate::model::{CallCause, LocalAccessKind, LocalAccesses};
 

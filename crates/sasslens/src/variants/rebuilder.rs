@@ -9,12 +9,12 @@ use rustc_hash::FxHashMap;
 use super::kernel_ptx::KernelPtx;
 use super::recipe::Recipe;
 use super::rewrite::{ASSERT, PRINTF, Rewriter};
-use super::{Assemblers, Change, Operation, Price, Ptxas, Site, Skipped, Variant, VariantError, caps};
+use super::{Assemblers, Change, Operation, Price, PtxSite, Ptxas, Skipped, Variant, VariantError, caps};
 use crate::analysis::occupancy::{self, Demand, Launch};
 use crate::cubin::Cubin;
 use crate::demangle;
 use crate::error::Malformed;
-use crate::model::{BlockSource, CallCause, FrameId, Function, FunctionKind, Occupancy, Resources};
+use crate::model::{BlockSource, CallCause, FrameId, FunctionKind, Occupancy, Resources, SassFunction};
 use crate::ptx::{Ptx, PtxFunction};
 
 /// The first release whose ptxas spills to shared memory.
@@ -50,7 +50,7 @@ impl Build {
 
 /// Rebuilds one kernel. Variants may be built from several threads at once.
 pub struct Rebuilder<'a> {
-    function: &'a Function,
+    function: &'a SassFunction,
     kernel: KernelPtx,
     recipe: Recipe,
     launch: Launch,
@@ -61,7 +61,7 @@ pub struct Rebuilder<'a> {
 
 impl<'a> Rebuilder<'a> {
     /// Finds the kernel's PTX and builds the control, with the ptxas that is closest to the original one.
-    pub fn new(function: &'a Function, assemblers: &Assemblers) -> Result<Self, Skipped> {
+    pub fn new(function: &'a SassFunction, assemblers: &Assemblers) -> Result<Self, Skipped> {
         if function.kind != FunctionKind::Kernel {
             return Err(Skipped::NotAKernel);
         }
@@ -94,7 +94,7 @@ impl<'a> Rebuilder<'a> {
     }
 
     /// The shipped kernel.
-    pub fn function(&self) -> &'a Function {
+    pub fn function(&self) -> &'a SassFunction {
         self.function
     }
 
@@ -129,7 +129,7 @@ impl<'a> Rebuilder<'a> {
     }
 
     /// The operations that call-free changes rewrite, in the order of the PTX.
-    pub fn sites(&self) -> &[Site] {
+    pub fn sites(&self) -> &[PtxSite] {
         &self.kernel.sites
     }
 
@@ -301,7 +301,7 @@ fn assemble(kernel: &KernelPtx, recipe: &Recipe, rewriter: Rewriter) -> Result<B
 
 /// Builds the kernel alone. Its neighbours join it if it cannot be built or reproduced without them.
 fn build_control(
-    function: &Function,
+    function: &SassFunction,
     kernel: &KernelPtx,
     ptxas: &Ptxas,
     shipped: &Build,

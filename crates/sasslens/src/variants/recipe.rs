@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::kernel_ptx::KernelPtx;
 use super::{Ptxas, VariantError};
-use crate::model::{Arch, Function};
+use crate::model::{Arch, SassFunction};
 
 /// The recorded options that shape code. They come from an input, so no others are passed on: ptxas also has
 /// options that name files.
@@ -54,7 +54,7 @@ pub(super) struct Recipe {
 }
 
 impl Recipe {
-    pub fn new(function: &Function, kernel: &KernelPtx, ptxas: &Ptxas) -> Result<Self, VariantError> {
+    pub fn new(function: &SassFunction, kernel: &KernelPtx, ptxas: &Ptxas) -> Result<Self, VariantError> {
         let (arch, toolchain) = (function.arch(), &function.module.toolchain);
         let mut options = vec!["-arch".to_owned(), arch.to_string(), "-lineinfo".into()];
         options.extend(code_options(toolchain.options.as_deref().unwrap_or_default()));

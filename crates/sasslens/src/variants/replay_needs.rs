@@ -6,7 +6,7 @@ use super::Rebuilder;
 use super::kernel_ptx::{declarations, declared_name, has_word};
 use super::rewrite::PRINTF;
 use crate::error::Malformed;
-use crate::model::{CallCause, Function};
+use crate::model::{CallCause, SassFunction};
 use crate::ptx::{self, PtxInstruction, Statement, StatementKind};
 
 /// What a replay of a kernel must look after.
@@ -45,7 +45,7 @@ pub enum Unreplayable {
 
 impl Unreplayable {
     /// The reasons that show without PTX.
-    pub fn of(function: &Function) -> Option<Self> {
+    pub fn of(function: &SassFunction) -> Option<Self> {
         if ["nccl", "nvshmem"].iter().any(|library| function.name.base().starts_with(library)) {
             return Some(Self::Communicates);
         }

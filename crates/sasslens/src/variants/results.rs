@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Build, Change, Guarantee, Measurement, Price, Rebuilder, TunedLaunch, Variant};
-use crate::model::Function;
+use crate::model::SassFunction;
 
 /// The version of the results format.
 pub const VERSION: u32 = 1;
@@ -93,7 +93,7 @@ pub enum ResultsError {
 
 impl KernelResults {
     /// A kernel that was not tried.
-    pub fn skipped(function: &Function, reason: impl ToString) -> Self {
+    pub fn skipped(function: &SassFunction, reason: impl ToString) -> Self {
         Self { skipped: Some(reason.to_string()), ..Self::without_variants(function) }
     }
 
@@ -109,7 +109,7 @@ impl KernelResults {
         }
     }
 
-    fn without_variants(function: &Function) -> Self {
+    fn without_variants(function: &SassFunction) -> Self {
         Self {
             schema: VERSION,
             symbol: function.name.symbol.clone(),

@@ -14,7 +14,7 @@ use super::interrupt;
 const MOST_LINKS: usize = 40;
 
 /// What the name of an output stands for.
-pub enum Destination {
+pub enum OutputKind {
     /// Our own stdout or stderr, as `/dev/stdout` is. Sharing its position keeps a redirected log in order.
     Stream(File),
     /// A device, a pipe or another open descriptor, which can only be appended to.
@@ -23,7 +23,7 @@ pub enum Destination {
     File(PathBuf),
 }
 
-impl Destination {
+impl OutputKind {
     pub fn of(path: &Path) -> io::Result<Self> {
         if path.as_os_str().as_encoded_bytes().ends_with(b"/") || path.is_dir() {
             return Err(io::ErrorKind::IsADirectory.into());

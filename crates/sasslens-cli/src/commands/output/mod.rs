@@ -10,11 +10,12 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::render::page::{Page, printable, style};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::Style;
-use file::{Destination, Replacement};
-use sasslens::Error;
+use file::{OutputKind, Replacement};
+
+use crate::error::Error;
+use crate::render::page::{Page, printable, style};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -52,6 +53,12 @@ impl From<io::Error> for Stop {
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         Self::Answering(error)
+    }
+}
+
+impl From<sasslens::Error> for Stop {
+    fn from(error: sasslens::Error) -> Self {
+        Self::Answering(error.into())
     }
 }
 
@@ -116,10 +123,10 @@ pub fn spare(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
     if let Some(input) = inputs.iter().find(|input| file::is_same(input, output)) {
         return Err(Error::new(format!("{} is an input; name another file for the output", input.display())));
     }
-    match Destination::of(output) {
-        Ok(Destination::File(_)) => protected::refuse_early(output),
-        Ok(Destination::Stream(_) | Destination::Device) => Ok(()),
-        Err(cause) => Err(Error::writing(output, &cause)),
+    match OutputKind::of(output) {
+        Ok(OutputKind::File(_)) => protected::refuse_early(output),
+        Ok(OutputKind::Stream(_) | OutputKind::Device) => Ok(()),
+        Err(cause) => Err(Error::writing(output, cause)),
     }
 }
 
@@ -127,7 +134,7 @@ pub fn spare(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
 pub fn refuse_repeats<'a>(outputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<(), Error> {
     let mut files = Vec::new();
     for output in outputs {
-        let Ok(Destination::File(file)) = Destination::of(output) else { continue };
+        let Ok(OutputKind::File(file)) = OutputKind::of(output) else { continue };
         if files.contains(&file) {
             let output = output.display();
             return Err(Error::new(format!("{output} is named for two outputs; give each its own file")));
@@ -154,17 +161,17 @@ pub fn write_to<E: Into<Stop>>(
     match written {
         Err(Stop::Answering(error)) => Err(error),
         Err(Stop::Writing(cause)) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::writing(path.unwrap_or(Path::new("stdout")), &cause))
+            Err(Error::writing(path.unwrap_or(Path::new("stdout")), cause))
         }
         _ => Ok(()),
     }
 }
 
 fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Stop>) -> Result<(), Stop> {
-    match Destination::of(path)? {
-        Destination::Stream(mut stream) => write(&mut stream),
-        Destination::Device => write(&mut std::fs::File::options().append(true).open(path)?),
-        Destination::File(target) => {
+    match OutputKind::of(path)? {
+        OutputKind::Stream(mut stream) => write(&mut stream),
+        OutputKind::Device => write(&mut std::fs::File::options().append(true).open(path)?),
+        OutputKind::File(target) => {
             let mut replacement = Replacement::begin(target)?;
             write(replacement.file())?;
             protected::refuse_another_kind(path, replacement.path())?;

@@ -8,7 +8,8 @@ use std::io::Read;
 use std::path::Path;
 
 use rustix::fs::Access;
-use sasslens::Error;
+
+use crate::error::Error;
 
 /// Enough of a file's start to tell its kind.
 const SAMPLE_BYTES: u64 = 8192;
@@ -107,7 +108,7 @@ fn kind_of_existing(path: &Path) -> Result<Option<Protected>, Error> {
         return Err(refusal(path, "read-only"));
     }
     // A link may have any name, so the name of the file that it leads to is what counts.
-    let target = path.canonicalize().map_err(|cause| Error::reading(path, &cause))?;
+    let target = path.canonicalize().map_err(|cause| Error::reading(path, cause))?;
     Ok(Protected::of(&target, &start_of(path)?))
 }
 
@@ -115,7 +116,7 @@ fn start_of(path: &Path) -> Result<Vec<u8>, Error> {
     let mut start = Vec::new();
     File::open(path)
         .and_then(|file| file.take(SAMPLE_BYTES).read_to_end(&mut start))
-        .map_err(|cause| Error::reading(path, &cause))?;
+        .map_err(|cause| Error::reading(path, cause))?;
     Ok(start)
 }
 

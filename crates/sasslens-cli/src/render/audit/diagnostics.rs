@@ -1,12 +1,12 @@
 //! Findings as a compiler would print them.
 
 use annotate_snippets::{self as snippets, AnnotationKind, Group, Origin, Renderer, Snippet};
+use sasslens::audit::{Finding, Level, Place, Report, Unjudged, Verdict};
+use sasslens::wording::some_of;
 
 use super::phrases;
 use crate::render::page::{Line, Page, printable, style};
 use crate::render::words::counted;
-use sasslens::audit::{Finding, Level, Place, Report, Unjudged, Verdict};
-use sasslens::wording::some_of;
 
 /// Unless all is asked for: the findings of one rule, the kernels of one finding, and the names in a note.
 const FINDINGS: usize = 10;
@@ -22,7 +22,8 @@ pub fn diagnostics(blank: &Page, is_colored: bool, report: &Report, shows_all: b
     let most = |usual| if shows_all { usize::MAX } else { usual };
     let renderer = if is_colored { Renderer::styled() } else { Renderer::plain() };
     let renderer = renderer.term_width(blank.room_beside(0).min(2 * SNIPPET_CHARACTERS));
-    let mut writer = Writer { renderer, room: blank.room_beside(REMARK_MARGIN), text: String::new() };
+    let mut writer =
+        DiagnosticWriter { renderer, room: blank.room_beside(REMARK_MARGIN), text: String::new() };
 
     // The gravest comes last, where a terminal and a CI log end.
     for alike in report.findings.chunk_by(|a, b| a.rule == b.rule).rev() {
@@ -72,14 +73,14 @@ fn level(finding: &Finding) -> snippets::Level<'static> {
     }
 }
 
-struct Writer {
+struct DiagnosticWriter {
     /// The width at which remarks wrap.
     room: usize,
     renderer: Renderer,
     text: String,
 }
 
-impl Writer {
+impl DiagnosticWriter {
     fn add(&mut self, diagnostic: Group, place: Option<&Place>) {
         let mut rendered = self.renderer.render(&[diagnostic]);
         // The renderer gives each snippet a column, and line tables know none.

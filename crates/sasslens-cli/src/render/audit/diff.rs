@@ -1,11 +1,13 @@
 //! Two builds side by side: a row for each cause, so that even a library fits on a screen.
 
-use super::{markdown, phrases};
-use crate::render::page::{Line, Page, style};
-use crate::render::table::{Align, Align::*, Table};
-use crate::render::words::{counted, duration};
 use sasslens::audit::{Affected, Culprit, Diff, Measure, Shift, Timed, Total};
 use sasslens::model::StallReason;
+
+use super::{markdown, phrases};
+use crate::render::page::{Line, Page, style};
+use crate::render::table::Align::*;
+use crate::render::table::{Align, Table};
+use crate::render::words::{counted, duration};
 
 /// Stall shares that moved by fewer points are left out.
 const LEAST_POINTS: f64 = 2.0;
@@ -27,7 +29,7 @@ const COLUMNS: [(&str, Measure); 10] = [
 ];
 
 /// A titled table, in words that suit both the terminal and Markdown.
-struct Section {
+struct DiffTable {
     titles: Vec<&'static str>,
     rows: Vec<Vec<String>>,
     /// What is left out.
@@ -38,7 +40,7 @@ struct Section {
 pub fn diff(page: &mut Page, diff: &Diff, top: Option<usize>) {
     page.line(Line::plain(&diff.old).with(" → ", style::FAINT).then(&diff.new));
     page.line(Line::styled(outcome(diff), style::STRONG));
-    for Section { titles, rows, rest } in sections(diff, top) {
+    for DiffTable { titles, rows, rest } in sections(diff, top) {
         let mut columns: Vec<(&str, Align)> = titles.iter().map(|&title| (title, Right)).collect();
         if let Some(stalls) = columns.iter_mut().find(|column| column.0 == STALLS) {
             stalls.1 = Left;
@@ -68,7 +70,7 @@ pub fn diff_markdown(diff: &Diff, top: Option<usize>) -> String {
     let items: String = items.map(|item| format!("- {}\n", markdown::text(&item))).collect();
     let sides = markdown::text(&format!("{} → {}", diff.old, diff.new));
     let mut lines = Vec::new();
-    for Section { titles, rows, rest } in sections(diff, top) {
+    for DiffTable { titles, rows, rest } in sections(diff, top) {
         let used: Vec<usize> =
             (0..titles.len()).filter(|&at| rows.iter().any(|row| !row[at].is_empty())).collect();
         let line = |cell: &dyn Fn(usize) -> String| {
@@ -101,13 +103,13 @@ fn outcome(diff: &Diff) -> String {
 }
 
 /// Only where the tables are too long to be counted by eye.
-fn totals(diff: &Diff) -> Section {
+fn totals(diff: &Diff) -> DiffTable {
     let row = |words: &str, count: fn(&Total) -> usize| {
         diff.totals.iter().map(|total| count(total).to_string()).chain([words.into()]).collect()
     };
     let is_long = kernel_count(&diff.worse) + kernel_count(&diff.better) > 10;
     let rows = [row("worse", |total| total.worse), row("better", |total| total.better)];
-    Section {
+    DiffTable {
         titles: diff.totals.iter().map(|total| total.measure.words()).chain(["kernels"]).collect(),
         rows: rows.into_iter().filter(|_| is_long).collect(),
         rest: None,
@@ -126,7 +128,7 @@ fn notes(diff: &Diff, top: Option<usize>) -> Vec<String> {
     notes
 }
 
-fn sections(diff: &Diff, top: Option<usize>) -> impl Iterator<Item = Section> {
+fn sections(diff: &Diff, top: Option<usize>) -> impl Iterator<Item = DiffTable> {
     let (trades, worse): (Vec<_>, Vec<_>) = diff.worse.iter().partition(|shift| shift.is_trade);
     let fewer = top.map(|top| top.div_ceil(2));
     let sections = [
@@ -140,7 +142,7 @@ fn sections(diff: &Diff, top: Option<usize>) -> impl Iterator<Item = Section> {
     sections.into_iter().filter(|section| !section.rows.is_empty())
 }
 
-fn shifts(title: &'static str, shifts: &[&Shift], top: Option<usize>) -> Section {
+fn shifts(title: &'static str, shifts: &[&Shift], top: Option<usize>) -> DiffTable {
     let (shown, others) = shifts.split_at(top.unwrap_or(usize::MAX).min(shifts.len()));
     let mut rows = Vec::new();
     for shift in shown {
@@ -168,7 +170,7 @@ fn shifts(title: &'static str, shifts: &[&Shift], top: Option<usize>) -> Section
         counted(others.len(), "other cause"),
         counted(kernel_count(others.iter().copied()), "kernel")
     );
-    Section {
+    DiffTable {
         titles: [title].into_iter().chain(COLUMNS.map(|column| column.0)).chain([last]).collect(),
         rows,
         rest: (!others.is_empty()).then_some(rest),
@@ -219,7 +221,7 @@ fn row(count: String, kernel: Option<&Affected>, mut last: String) -> Vec<String
     [count].into_iter().chain(COLUMNS.map(cell)).chain([last]).collect()
 }
 
-fn times(timed: &[Timed], top: Option<usize>) -> Section {
+fn times(timed: &[Timed], top: Option<usize>) -> DiffTable {
     let shown = &timed[..top.unwrap_or(usize::MAX).min(timed.len())];
     let row = |(each, name): (&Timed, String)| {
         let [old, new] =
@@ -229,7 +231,7 @@ fn times(timed: &[Timed], top: Option<usize>) -> Section {
             each.ratio.map_or(String::new(), |ratio| format!("{noise}{:+.1}%", 100.0 * (ratio - 1.0)));
         vec![old, new, change, stalls(each), name]
     };
-    Section {
+    DiffTable {
         titles: vec!["old median", "new median", "change", STALLS, "kernel"],
         rows: shown
             .iter()

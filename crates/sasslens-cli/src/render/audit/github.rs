@@ -1,11 +1,11 @@
 //! Workflow commands, which GitHub Actions shows as annotations on the lines of a pull request.
 
 use percent_encoding::{AsciiSet, utf8_percent_encode};
+use sasslens::audit::{Finding, Level, Report};
 
 use super::phrases;
 use crate::render::page::printable;
 use crate::render::words::counted;
-use sasslens::audit::{Finding, Level, Report};
 
 /// GitHub shows this many errors, and this many warnings, of one step. It drops the rest in silence.
 const ANNOTATIONS: usize = 10;

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use sasslens::audit::{Finding, KernelName, Level, Report};
 
 use super::phrases;
 use crate::render::page::printable;
-use sasslens::audit::{Finding, KernelName, Level, Report};
 
 const NAMES: usize = 20;
 

@@ -1,9 +1,10 @@
 //! Markdown for a comment on a pull request, or for a job's summary.
 
+use sasslens::audit::{Finding, Report};
+
 use super::phrases;
 use crate::render::page::printable;
 use crate::render::words::counted;
-use sasslens::audit::{Finding, Report};
 
 /// GitHub refuses a comment of more than 65,536 characters. The rest is room for what a job adds.
 const MOST_BYTES: usize = 60_000;

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::render::names::{self, Named};
-use crate::render::words::{counted, kernels_and_functions};
 use sasslens::audit::{
     Ambiguous, AssumedBlock, Finding, KernelName, Level, Pairing, Report, Unjudged, Verdict,
 };
 use sasslens::demangle;
 use sasslens::wording::some_of;
+
+use crate::render::names::{self, Named};
+use crate::render::words::{counted, kernels_and_functions};
 
 /// Even without what its relatives share, a template's name can fill a screen.
 const NAME_CHARACTERS: usize = 90;
@@ -21,7 +22,9 @@ pub fn severity(level: Level) -> &'static str {
 }
 
 fn how_many<'a>(kernels: impl IntoIterator<Item = &'a KernelName>) -> String {
-    kernels_and_functions(kernels.into_iter().map(|kernel| kernel.kind))
+    let (kernels, functions): (Vec<&KernelName>, Vec<_>) =
+        kernels.into_iter().partition(|each| each.kind == sasslens::model::FunctionKind::Kernel);
+    kernels_and_functions(kernels.len(), functions.len())
 }
 
 /// Short names, with the architecture where that differs among them.

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use sasslens::calls::Explained;
+use sasslens::model::SassFunction;
+use sasslens::report::KernelDetails;
 use serde::Serialize;
 
 use super::frames::PageFrames;
@@ -9,9 +12,6 @@ use super::instructions::PageInstructions;
 use super::stalls::PageStalls;
 use super::values::{PageMemory, PageValue};
 use crate::render::calls;
-use sasslens::calls::Explained;
-use sasslens::model::Function;
-use sasslens::report::KernelDetails;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -120,7 +120,7 @@ impl<'a> PageDetails<'a> {
 }
 
 impl PageCall {
-    fn of(function: &Function, explained: &Explained) -> Self {
+    fn of(function: &SassFunction, explained: &Explained) -> Self {
         let sites =
             explained.group.members.iter().map(|&call| &function.calls[call]).map(|call| PageCallSite {
                 index: call.index,

@@ -1,12 +1,13 @@
 //! The forms in which data stands inside a page. None of them can hold a `<`, so none can end its element.
 
+use std::io::Write;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
-use std::io::Write;
 
 const ALWAYS_JSON: &str = "the page's data has only strings as keys";
 

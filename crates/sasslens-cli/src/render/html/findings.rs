@@ -1,12 +1,12 @@
 //! An audit's findings, as the page's data.
 
 use rustc_hash::FxHashMap;
+use sasslens::audit::{self, KernelName, Unjudged};
+use sasslens::model::FunctionId;
+use sasslens::summary::Function;
 use serde::Serialize;
 
 use crate::render::audit::phrases;
-use sasslens::audit::{self, KernelName, Unjudged};
-use sasslens::model::Arch;
-use sasslens::summary::Summary;
 
 const NAMES_IN_A_NOTE: usize = 10;
 
@@ -66,15 +66,15 @@ struct PageAffected {
     facts: Vec<(&'static str, String)>,
 }
 
-struct Context<'a> {
-    rows: FxHashMap<(&'a str, Arch, &'a str), usize>,
+struct AuditView {
+    rows: FxHashMap<FunctionId, usize>,
     has_sources: bool,
 }
 
 impl PageAudit {
-    pub fn of(report: &audit::Report, summaries: &[Summary], has_sources: bool) -> Self {
-        let rows = summaries.iter().map(|row| (&*row.symbol, row.arch, &*row.file)).zip(0..).collect();
-        let context = Context { rows, has_sources };
+    pub fn of(report: &audit::Report, summaries: &[Function], has_sources: bool) -> Self {
+        let rows = summaries.iter().map(|row| row.id).zip(0..).collect();
+        let context = AuditView { rows, has_sources };
         let unjudged = report.unjudged.iter().map(|each| context.unjudged(each));
         let findings = report.findings.iter().chain(&report.waived).map(|each| context.finding(each));
         let (verdict, grounds) = phrases::verdict(report);
@@ -89,7 +89,7 @@ impl PageAudit {
     }
 }
 
-impl Context<'_> {
+impl AuditView {
     fn finding(&self, finding: &audit::Finding) -> PageFinding {
         let severity = match (&finding.waiver, finding.level) {
             (Some(_), _) => PageSeverity::Waived,
@@ -98,7 +98,7 @@ impl Context<'_> {
         };
         let kernels = finding.kernels.iter().map(|each| PageAffected {
             figures: each.figures(),
-            place: finding.place.as_ref().map(|place| self.place(place)),
+            place: self.place_in(finding, each),
             facts: facts(finding),
             ..self.affected(&each.kernel)
         });
@@ -128,6 +128,17 @@ impl Context<'_> {
         }
     }
 
+    /// One cause can stand on another line in each kernel.
+    fn place_in(&self, finding: &audit::Finding, kernel: &audit::Affected) -> Option<PagePlace> {
+        let shared = finding.place.as_ref();
+        match &kernel.location {
+            Some(own) if shared.is_none_or(|place| place.location.as_ref() != Some(own)) => {
+                Some(PagePlace { name: own.to_string(), line: Some(own.to_string()), text: None })
+            }
+            _ => shared.map(|place| self.place(place)),
+        }
+    }
+
     fn place(&self, place: &audit::Place) -> PagePlace {
         let text = place.text.as_ref().filter(|_| self.has_sources);
         PagePlace {
@@ -138,9 +149,8 @@ impl Context<'_> {
     }
 
     fn affected(&self, kernel: &KernelName) -> PageAffected {
-        let known = kernel.symbol.as_deref().zip(kernel.file.as_deref());
         PageAffected {
-            row: known.and_then(|(symbol, file)| self.rows.get(&(symbol, kernel.arch, file)).copied()),
+            row: kernel.id.and_then(|id| self.rows.get(&id).copied()),
             name: format!("{} ({})", kernel.name, kernel.arch),
             figures: String::new(),
             place: None,
@@ -152,6 +162,7 @@ impl Context<'_> {
 fn facts(finding: &audit::Finding) -> Vec<(&'static str, String)> {
     let facts = [
         ("cause", phrases::cause_detail(finding).map(str::to_owned)),
+        ("values", phrases::values(finding).map(str::to_owned)),
         ("inlined at", phrases::inlined_at(finding)),
         ("reason", finding.waiver.clone()),
         ("help", finding.waiver.is_none().then(|| finding.help.clone())),

@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
+use sasslens::frame_tree::{CopyLine, LineId, Reach};
+use sasslens::inlining::NodeKind;
+use sasslens::model::{Figures, SassFunction, Wait};
+use sasslens::report::{KernelDetails, SourceTree};
 use serde::Serialize;
 
 use super::notes::{self, PageNote};
 use super::stalls::PageStalls;
-use sasslens::frame_tree::{CopyLine, LineId, Reach};
-use sasslens::inlining::NodeKind;
-use sasslens::model::{Figures, Function, Wait};
-use sasslens::report::{KernelDetails, SourceTree};
 
 /// In each list, what is inlined or called comes after its caller.
 #[derive(Serialize)]
@@ -106,7 +106,7 @@ impl<'a> PageFrames<'a> {
 }
 
 impl PageFigures {
-    fn of(function: &Function, figures: &Figures, waits: &[Wait]) -> Self {
+    fn of(function: &SassFunction, figures: &Figures, waits: &[Wait]) -> Self {
         Self {
             instructions: figures.instructions,
             peak: figures.peak,

@@ -1,10 +1,10 @@
 //! A function's instructions, as the page's data.
 
+use sasslens::disassembly::Disassembly;
+use sasslens::report::KernelDetails;
 use serde::Serialize;
 
 use super::stalls::PageStalls;
-use sasslens::disassembly::Disassembly;
-use sasslens::report::KernelDetails;
 
 /// A column for each property, which compresses far better than a record for each instruction.
 #[derive(Serialize)]

@@ -24,9 +24,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use redact::Redactor;
-use sasslens::Session;
-use sasslens::audit;
-use sasslens::report::{KernelDetails, Report};
+use sasslens::report::{KernelDetails, PageContent};
+use sasslens::{Session, audit};
 
 /// A function's details, compressed. The page unpacks them when they are first shown.
 pub struct Stored {
@@ -49,7 +48,7 @@ pub struct Document<'a> {
     /// The options that a page of one kernel must be made with to agree with this one, as they are typed.
     pub options: &'a [String],
     pub session: &'a Session,
-    pub report: &'a Report<Stored>,
+    pub report: &'a PageContent<Stored>,
     pub audit: Option<&'a audit::Report>,
 }
 

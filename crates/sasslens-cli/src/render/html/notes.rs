@@ -1,12 +1,12 @@
 //! The notes under source lines, as the page's data. Their words are the listing's.
 
+use sasslens::frame_tree::{LineEvents, WaitEnd, WaitNote, wait_notes};
+use sasslens::listing::call_groups;
+use sasslens::model::{Figures, SassFunction, Wait};
 use serde::Serialize;
 
 use crate::render::line_notes;
 use crate::render::words::{self, counted};
-use sasslens::frame_tree::{LineEvents, WaitEnd, WaitNote, wait_notes};
-use sasslens::listing::call_groups;
-use sasslens::model::{Figures, Function, Wait};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -34,13 +34,13 @@ impl PageNote {
         Self { tone, text, detail: None, index: None }
     }
 
-    fn of_wait(function: &Function, note: &WaitNote) -> Self {
+    fn of_wait(function: &SassFunction, note: &WaitNote) -> Self {
         Self { index: Some(note.other), ..Self::new(PageTone::Wait, line_notes::wait(function, note)) }
     }
 }
 
 /// `events` and `figures` are those of the same instructions.
-pub(super) fn of_line(function: &Function, events: &LineEvents, figures: &Figures) -> Vec<PageNote> {
+pub(super) fn of_line(function: &SassFunction, events: &LineEvents, figures: &Figures) -> Vec<PageNote> {
     let mut notes = Vec::new();
     let groups = call_groups(function, events.calls.iter().copied());
     let (highest, others) = line_notes::highest_calls(function, &groups);
@@ -65,7 +65,7 @@ pub(super) fn of_line(function: &Function, events: &LineEvents, figures: &Figure
 }
 
 /// What the waiters of these waits most wait for, however small its share.
-pub(super) fn largest_waits(function: &Function, waits: &[Wait]) -> Vec<PageNote> {
+pub(super) fn largest_waits(function: &SassFunction, waits: &[Wait]) -> Vec<PageNote> {
     let notes = wait_notes(function, waits, WaitEnd::Waiter);
     notes.iter().take(line_notes::SHOWN).map(|note| PageNote::of_wait(function, note)).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use sasslens::report::{Choice, PageContent, USUAL_FUNCTIONS, USUAL_INSTRUCTIONS};
 use serde::Serialize;
 
 use super::findings::PageAudit;
@@ -9,7 +10,6 @@ use super::rows::{PageRow, rows};
 use super::{Document, Stored};
 use crate::render::words::counted;
 use crate::render::{summary, timings};
-use sasslens::report::{Choice, Report, USUAL_FUNCTIONS, USUAL_INSTRUCTIONS};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -45,7 +45,6 @@ impl<'a> PageOverview<'a> {
         let (remarks, warnings) =
             document.session.diagnostics().into_iter().partition(|each| each.problem.is_note());
         let words_of = |all: Vec<_>| all.iter().map(crate::render::diagnostic).collect();
-        let mut notes = summary::notes(summaries, summaries).into_iter();
         Self {
             version: env!("CARGO_PKG_VERSION"),
             inputs: document.inputs.iter().map(|input| input.display().to_string()).collect(),
@@ -56,8 +55,8 @@ impl<'a> PageOverview<'a> {
                 |row| report.details.contains_key(&row.id),
                 document.session.lost_samples(),
             ),
-            totals: notes.next().unwrap_or_default(),
-            legend: notes.collect(),
+            totals: summary::totals(sasslens::summary::Totals::of(summaries), summaries.len()),
+            legend: summary::legend(summaries),
             warnings: words_of(warnings),
             remarks: words_of(remarks),
             omissions: omissions(report),
@@ -67,7 +66,7 @@ impl<'a> PageOverview<'a> {
     }
 }
 
-fn omissions(report: &Report<Stored>) -> Vec<String> {
+fn omissions(report: &PageContent<Stored>) -> Vec<String> {
     let count = |test: fn(&Stored) -> bool| report.details.values().filter(|each| test(each)).count();
     let about =
         |count: usize, text: String| (count > 0).then(|| format!("{}: {text}", counted(count, "function")));

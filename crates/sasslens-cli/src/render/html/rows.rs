@@ -1,13 +1,13 @@
 //! The page's table: a projection of each function's summary.
 
 use rustc_hash::FxHashMap;
+use sasslens::model::{BlockSource, Limiter, LocalAccessKind, Occupancy};
+use sasslens::summary::{Function, Timing};
 use serde::Serialize;
 
 use super::figure::PageFigure;
 use crate::render::names;
 use crate::render::words::{self, duration, percent};
-use sasslens::model::{BlockSource, FunctionKind, Limiter, LocalAccessKind, Occupancy};
-use sasslens::summary::{Summary, Timing};
 
 /// Enough of a cubin's hash to tell builds apart in a link.
 const CUBIN_DIGITS: usize = 8;
@@ -84,12 +84,12 @@ struct PageTime {
 
 /// `lost_samples` are those that the recordings place in no function. They count towards the whole.
 pub(super) fn rows<'a>(
-    summaries: &'a [Summary],
-    has_details: impl Fn(&Summary) -> bool,
+    summaries: &'a [Function],
+    has_details: impl Fn(&Function) -> bool,
     lost_samples: u64,
 ) -> Vec<PageRow<'a>> {
     let all_samples =
-        summaries.iter().filter_map(Summary::own_samples).fold(lost_samples, u64::saturating_add);
+        summaries.iter().filter_map(Function::own_samples).fold(lost_samples, u64::saturating_add);
     let mut namesakes = FxHashMap::<_, usize>::default();
     for summary in summaries {
         *namesakes.entry((&summary.name, summary.id.cubin)).or_default() += 1;
@@ -106,8 +106,8 @@ pub(super) fn rows<'a>(
             full_name: &summary.name,
             is_name_shared: namesakes[&(&summary.name, summary.id.cubin)] > 1,
             symbol: &summary.symbol,
-            is_kernel: summary.kind == FunctionKind::Kernel,
-            arch: summary.arch.to_string(),
+            is_kernel: summary.is_kernel,
+            arch: summary.arch.clone(),
             file: &summary.file,
             cubin: summary.cubin.chars().take(CUBIN_DIGITS).collect(),
             has_details: has_details(summary),
@@ -119,7 +119,7 @@ pub(super) fn rows<'a>(
             shared_spills: local.map(|_| spill_bytes(shared.store_bytes, shared.load_bytes)),
             stack: summary.stack_bytes,
             is_unbounded: summary.stack_unbounded,
-            instructions: Some(summary.instruction_count).filter(|&count| count > 0),
+            instructions: Some(summary.instructions).filter(|&count| count > 0),
             calls: Some(summary.calls.len()).filter(|&calls| summary.decoded || calls > 0),
             spikes: summary.decoded.then(|| summary.spikes()),
             occupancy: summary.occupancy.map(PageOccupancy::of),
@@ -154,7 +154,7 @@ impl PageOccupancy {
 }
 
 impl PageSamples {
-    fn of(summary: &Summary, all_samples: u64) -> Option<Self> {
+    fn of(summary: &Function, all_samples: u64) -> Option<Self> {
         let count = summary.samples()?;
         let top_stall = summary.recorded.as_ref()?.stalls.top().map(|(reason, samples)| PageTopStall {
             words: reason.plain_words().into(),

@@ -1,9 +1,8 @@
 //! The page's source text, with its highlighting.
 
-use serde::Serialize;
-
 use sasslens::report::Excerpts;
 use sasslens::source::{Highlight, Source};
+use serde::Serialize;
 
 /// Generated code can have a whole table on one line.
 const LONGEST_LINE: usize = 400;

@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
+use sasslens::model::{SassFunction, Stalls, Wait};
 use serde::Serialize;
 
 use super::notes::{self, PageNote};
 use crate::render::words::percent;
-use sasslens::model::{Function, Stalls, Wait};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -32,7 +32,7 @@ struct PageReason {
 
 impl PageStalls {
     /// `waits` are those of the instructions that have these stalls. `None` if there is no sample.
-    pub fn of(function: &Function, stalls: &Stalls, waits: &[Wait]) -> Option<Self> {
+    pub fn of(function: &SassFunction, stalls: &Stalls, waits: &[Wait]) -> Option<Self> {
         let (samples, all) = (stalls.total(), function.sampled()?.count());
         if samples == 0 {
             return None;

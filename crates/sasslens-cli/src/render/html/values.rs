@@ -1,11 +1,11 @@
 //! The values in the registers and in local memory, as the page's data.
 
+use sasslens::explain::{SpilledValue, StackContent, ValueKind};
+use sasslens::model::SassFunction;
+use sasslens::report::LiveValue;
 use serde::Serialize;
 
 use crate::render::words;
-use sasslens::explain::{SpilledValue, StackContent, ValueKind};
-use sasslens::model::Function;
-use sasslens::report::LiveValue;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -38,7 +38,7 @@ pub(super) struct PageMemory {
 }
 
 impl PageValue {
-    pub fn of(function: &Function, LiveValue { value, runs }: &LiveValue) -> Self {
+    pub fn of(function: &SassFunction, LiveValue { value, runs }: &LiveValue) -> Self {
         let words = value.words(function);
         Self {
             name: words.what,
@@ -57,7 +57,7 @@ impl PageValue {
 }
 
 impl PageMemory {
-    pub fn of_spill(function: &Function, spill: &SpilledValue) -> Self {
+    pub fn of_spill(function: &SassFunction, spill: &SpilledValue) -> Self {
         let frame = spill.statement.map(|statement| function.frames.get(statement));
         let facts = [
             frame.map(words::frame),
@@ -73,7 +73,7 @@ impl PageMemory {
         Self { bytes: spill.bytes, name: spill.identity.to_string(), detail }
     }
 
-    pub fn of_stack(function: &Function, content: &StackContent) -> Self {
+    pub fn of_stack(function: &SassFunction, content: &StackContent) -> Self {
         Self { bytes: content.bytes, name: content.words(function), detail: None }
     }
 }

@@ -1,65 +1,65 @@
 //! The records of `annotate`, `calls` and `inlines`.
 
+use sasslens::Frame;
+use sasslens::calls::Explained;
+use sasslens::inlining::{self, NodeKind};
+use sasslens::listing::{self, BodyKind, Listing};
+use sasslens::model::SassFunction;
+use sasslens::summary::{Call, SCHEMA};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::parts::{Figures, Frame, Place, Subject, stack};
-use super::values::Value;
-use sasslens::calls::Explained;
-
-use sasslens::inlining::{self, NodeKind};
-use sasslens::listing::{self, BodyKind, Listing};
-use sasslens::model::Function;
-use sasslens::summary::{CallSummary, SCHEMA};
+use super::parts::{FiguresRecord, PlaceRecord, SubjectRecord};
+use super::values::ValueRecord;
 
 /// One line of `sasslens annotate --format json`.
 #[derive(Serialize, JsonSchema)]
-pub struct Annotated<'a> {
+pub struct ListingRecord<'a> {
     #[serde(flatten)]
-    subject: Subject<'a>,
+    subject: SubjectRecord<'a>,
     /// The outermost function first.
-    bodies: Vec<Body<'a>>,
+    bodies: Vec<BodyRecord<'a>>,
     /// The function's own instructions that have no line.
-    no_line: Figures<'a>,
+    no_line: FiguresRecord<'a>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Body<'a> {
+struct BodyRecord<'a> {
     function: &'a str,
     kind: BodyKind,
     file: &'a str,
-    called_from: Vec<Place<'a>>,
+    called_from: Vec<PlaceRecord<'a>>,
     /// Those that have instructions, with everything inlined there.
-    lines: Vec<Line<'a>>,
+    lines: Vec<LineRecord<'a>>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Line<'a> {
+struct LineRecord<'a> {
     line: u32,
     source: Option<&'a str>,
     is_peak: bool,
     #[serde(flatten)]
-    figures: Figures<'a>,
+    figures: FiguresRecord<'a>,
 }
 
-impl<'a> Annotated<'a> {
-    pub fn of(function: &'a Function, listing: &'a Listing) -> Self {
+impl<'a> ListingRecord<'a> {
+    pub fn of(function: &'a SassFunction, listing: &'a Listing) -> Self {
         Self {
             subject: function.into(),
-            bodies: listing.bodies.iter().map(Body::of).collect(),
+            bodies: listing.bodies.iter().map(BodyRecord::of).collect(),
             no_line: (&listing.unplaced.figures).into(),
         }
     }
 }
 
-impl<'a> Body<'a> {
+impl<'a> BodyRecord<'a> {
     fn of(body: &'a listing::Body) -> Self {
         let rows = body.rows.iter().filter(|(_, row)| row.figures.instructions > 0);
         let lines = rows.map(|(&line, row)| {
             let source = body.source.as_ref().and_then(|source| source.line(line));
-            Line { line, source, is_peak: row.is_peak, figures: (&row.figures).into() }
+            LineRecord { line, source, is_peak: row.is_peak, figures: (&row.figures).into() }
         });
-        let called_from = body.called_from.iter().map(Place::from).collect();
+        let called_from = body.called_from.iter().map(PlaceRecord::from).collect();
         Self {
             function: &body.name.short,
             kind: body.kind,
@@ -72,45 +72,45 @@ impl<'a> Body<'a> {
 
 /// One line of `sasslens calls --format json`.
 #[derive(Serialize, JsonSchema)]
-pub struct Calls<'a> {
+pub struct CallsRecord<'a> {
     #[serde(flatten)]
-    subject: Subject<'a>,
+    subject: SubjectRecord<'a>,
     /// By offset.
-    calls: Vec<Call<'a>>,
+    calls: Vec<CallRecord<'a>>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Call<'a> {
+struct CallRecord<'a> {
     #[serde(flatten)]
-    summary: CallSummary,
+    summary: Call,
     /// Innermost first.
-    frames: Vec<Frame<'a>>,
+    frames: Vec<Frame>,
     /// Register numbers, with the return address.
     arguments: Option<Vec<u8>>,
-    held_values: Vec<Value<'a>>,
+    held_values: Vec<ValueRecord<'a>>,
     nvdisasm_count: Option<u16>,
     sets_peak: Option<bool>,
     peak_outside: Option<u16>,
     advice: &'static str,
 }
 
-impl<'a> Calls<'a> {
+impl<'a> CallsRecord<'a> {
     /// Each of `calls` stands for one call.
-    pub fn of(function: &'a Function, calls: &'a [Explained]) -> Self {
+    pub fn of(function: &'a SassFunction, calls: &'a [Explained]) -> Self {
         let call = |explained: &'a Explained| {
             let call = explained.group.highest(function);
-            Call {
-                summary: CallSummary::of(function, call),
-                frames: stack(function, function.frames.innermost_at(call.index)),
+            CallRecord {
+                summary: Call::of(function, call),
+                frames: Frame::stack(function, function.frames.innermost_at(call.index)),
                 arguments: call.pressure.map(|pressure| pressure.arguments.iter().collect()),
-                held_values: explained.held.iter().map(|value| Value::of(function, value)).collect(),
+                held_values: explained.held.iter().map(|value| ValueRecord::of(function, value)).collect(),
                 nvdisasm_count: function.nvdisasm_counts.get(call.index).copied(),
                 sets_peak: call.pressure.map(|_| explained.sets_peak),
                 peak_outside: explained.peak_outside,
                 advice: sasslens::wording::advice(call.cause),
             }
         };
-        let mut calls: Vec<Call> = calls.iter().map(call).collect();
+        let mut calls: Vec<CallRecord> = calls.iter().map(call).collect();
         calls.sort_by_key(|call| call.summary.offset);
         Self { subject: function.into(), calls }
     }
@@ -118,14 +118,14 @@ impl<'a> Calls<'a> {
 
 /// One line of `sasslens inlines --format json`: a kernel or, bottom-up, a function.
 #[derive(Serialize, JsonSchema)]
-pub struct Tree<'a> {
+pub struct TreeRecord<'a> {
     schema: u32,
     #[serde(flatten)]
-    root: Node<'a>,
+    root: NodeRecord<'a>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Node<'a> {
+struct NodeRecord<'a> {
     name: &'a str,
     /// Null where only the source names the function, and for what is no function.
     symbol: Option<&'a str>,
@@ -133,31 +133,31 @@ struct Node<'a> {
     /// Of a kernel.
     arch: Option<String>,
     /// Top-down: where its parent calls it. Bottom-up: where it calls its parent.
-    site: Option<Place<'a>>,
+    site: Option<PlaceRecord<'a>>,
     /// The first of its lines that has code.
-    at: Option<Place<'a>>,
+    at: Option<PlaceRecord<'a>>,
     copies: u32,
     #[serde(rename = "self")]
-    own: Figures<'a>,
-    total: Figures<'a>,
-    children: Vec<Node<'a>>,
+    own: FiguresRecord<'a>,
+    total: FiguresRecord<'a>,
+    children: Vec<NodeRecord<'a>>,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> TreeRecord<'a> {
     pub fn of(root: &'a inlining::Node) -> Self {
-        Self { schema: SCHEMA, root: Node::of(root) }
+        Self { schema: SCHEMA, root: NodeRecord::of(root) }
     }
 }
 
-impl<'a> Node<'a> {
+impl<'a> NodeRecord<'a> {
     fn of(node: &'a inlining::Node) -> Self {
         Self {
             name: node.title(),
             symbol: Some(&*node.name.symbol).filter(|symbol| !symbol.is_empty()),
             kind: node.kind,
             arch: node.arch.map(|arch| arch.to_string()),
-            site: node.site.as_ref().map(Place::from),
-            at: node.at.as_ref().map(Place::from),
+            site: node.site.as_ref().map(PlaceRecord::from),
+            at: node.at.as_ref().map(PlaceRecord::from),
             copies: node.copies,
             own: (&node.own).into(),
             total: (&node.total).into(),

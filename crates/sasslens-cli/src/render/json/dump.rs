@@ -2,24 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use sasslens::Frame;
+use sasslens::model::{self, LocalAccessKind, RegisterFile, RegisterSet, SassFunction, Stalls};
+use sasslens::summary::Function;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::parts::{Frame, stack};
-use sasslens::model::{self, Function, LocalAccessKind, RegisterFile, RegisterSet, Stalls};
-use sasslens::summary::Summary;
-
 /// One line of `sasslens dump`.
 #[derive(Serialize, JsonSchema)]
-pub struct Dump<'a> {
+pub struct Dump {
     #[serde(flatten)]
-    summary: Summary,
+    summary: Function,
     /// The whole section, with its copied callees and its padding.
-    instructions: Vec<Instruction<'a>>,
+    instructions: Vec<InstructionRecord>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Instruction<'a> {
+struct InstructionRecord {
     offset: u32,
     mnemonic: Option<&'static str>,
     /// Such as `R4`, `P0`, `UR5` or `UP0`.
@@ -31,42 +30,42 @@ struct Instruction<'a> {
     live_count: Option<u16>,
     nvdisasm_count: Option<u16>,
     /// Innermost first.
-    frames: Vec<Frame<'a>>,
+    frames: Vec<Frame>,
     traffic: Option<LocalAccessKind>,
     /// By stall reason, at the address that the GPU reported.
     #[schemars(with = "Option<BTreeMap<String, u64>>")]
     samples: Option<Stalls>,
     /// What its scoreboard stalls waited for.
-    waits: Vec<Wait>,
+    waits: Vec<WaitRecord>,
     /// How many warps ran it.
     executed: Option<u64>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Wait {
+struct WaitRecord {
     offset: u32,
     samples: u64,
     /// A long scoreboard, as opposed to a short one.
     long: bool,
 }
 
-impl<'a> Dump<'a> {
-    pub fn of(function: &'a Function) -> Self {
+impl Dump {
+    pub fn of(function: &SassFunction) -> Self {
         let mut instructions: Vec<_> =
-            (0..function.instructions.len()).map(|index| Instruction::of(function, index)).collect();
+            (0..function.instructions.len()).map(|index| InstructionRecord::of(function, index)).collect();
         for wait in function.samples.iter().flat_map(|samples| &samples.waits) {
-            instructions[wait.waiter].waits.push(Wait {
+            instructions[wait.waiter].waits.push(WaitRecord {
                 offset: function.offset(wait.producer),
                 samples: wait.samples,
                 long: wait.is_long,
             });
         }
-        Self { summary: Summary::of(function), instructions }
+        Self { summary: Function::of(function), instructions }
     }
 }
 
-impl<'a> Instruction<'a> {
-    fn of(function: &'a Function, index: usize) -> Self {
+impl InstructionRecord {
+    fn of(function: &SassFunction, index: usize) -> Self {
         let known = Some(&function.instructions[index]).filter(|instruction| !instruction.is_unknown());
         let names = |registers: fn(&model::Instruction, RegisterFile) -> RegisterSet| {
             let in_file = |file: RegisterFile| {
@@ -86,7 +85,7 @@ impl<'a> Instruction<'a> {
             live: function.liveness.as_ref().ok().map(|liveness| liveness.live[index].iter().collect()),
             live_count: function.count_at(index),
             nvdisasm_count: function.nvdisasm_counts.get(index).copied(),
-            frames: stack(function, function.frames.innermost_at(index)),
+            frames: Frame::stack(function, function.frames.innermost_at(index)),
             traffic: function.local_access_at(index).map(|traffic| traffic.class),
             samples: function.sampled().map(|samples| {
                 samples.recorded.samples.get(&function.offset(index)).cloned().unwrap_or_default()

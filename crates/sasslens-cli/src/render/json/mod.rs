@@ -5,12 +5,11 @@ mod dump;
 mod parts;
 mod values;
 
+pub use answers::{CallsRecord, ListingRecord, TreeRecord};
+pub use dump::Dump;
 use schemars::JsonSchema;
 use serde::Serialize;
-
-pub use answers::{Annotated, Calls, Tree};
-pub use dump::Dump;
-pub use values::Explanation;
+pub use values::ExplanationRecord;
 
 /// One record, with its line ending.
 pub fn line(record: &impl Serialize) -> Vec<u8> {

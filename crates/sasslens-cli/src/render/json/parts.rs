@@ -2,40 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use sasslens::Frame;
+use sasslens::model::{self, LocalAccessKind, LocalAccesses, Location, SassFunction, Stalls};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use sasslens::model::{self, FrameId, Function, LocalAccessKind, LocalAccesses, Location, Stalls};
-
 #[derive(Serialize, JsonSchema)]
-pub struct Frame<'a> {
-    function: &'a str,
-    file: &'a str,
-    line: u32,
-    /// Whether it is in a library's code.
-    library: bool,
-}
-
-/// Innermost first.
-pub fn stack(function: &Function, innermost: Option<FrameId>) -> Vec<Frame<'_>> {
-    let frames = function.frames.chain(innermost).map(|id| function.frames.get(id));
-    frames
-        .map(|frame| Frame {
-            function: &frame.function.short,
-            file: &frame.at.file.path,
-            line: frame.at.line,
-            library: frame.is_library,
-        })
-        .collect()
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Place<'a> {
+pub struct PlaceRecord<'a> {
     file: &'a str,
     line: u32,
 }
 
-impl<'a> From<&'a Location> for Place<'a> {
+impl<'a> From<&'a Location> for PlaceRecord<'a> {
     fn from(at: &'a Location) -> Self {
         Self { file: &at.file.path, line: at.line }
     }
@@ -43,20 +21,23 @@ impl<'a> From<&'a Location> for Place<'a> {
 
 /// One instruction.
 #[derive(Serialize, JsonSchema)]
-pub struct Point<'a> {
+pub struct Point {
     offset: u32,
     /// Innermost first.
-    frames: Vec<Frame<'a>>,
+    frames: Vec<Frame>,
 }
 
-impl<'a> Point<'a> {
-    pub fn of(function: &'a Function, index: usize) -> Self {
-        Self { offset: function.offset(index), frames: stack(function, function.frames.innermost_at(index)) }
+impl Point {
+    pub fn of(function: &SassFunction, index: usize) -> Self {
+        Self {
+            offset: function.offset(index),
+            frames: Frame::stack(function, function.frames.innermost_at(index)),
+        }
     }
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Figures<'a> {
+pub struct FiguresRecord<'a> {
     instructions: u32,
     peak_live: Option<u16>,
     /// Registers filled here that are live at the kernel's peak.
@@ -72,7 +53,7 @@ pub struct Figures<'a> {
     samples: Option<&'a Stalls>,
 }
 
-impl<'a> From<&'a model::Figures> for Figures<'a> {
+impl<'a> From<&'a model::Figures> for FiguresRecord<'a> {
     fn from(figures: &'a model::Figures) -> Self {
         Self {
             instructions: figures.instructions,
@@ -89,7 +70,7 @@ impl<'a> From<&'a model::Figures> for Figures<'a> {
 
 /// Which function a record is about.
 #[derive(Serialize, JsonSchema)]
-pub struct Subject<'a> {
+pub struct SubjectRecord<'a> {
     schema: u32,
     symbol: &'a str,
     name: &'a str,
@@ -98,8 +79,8 @@ pub struct Subject<'a> {
     peak_live: Option<u16>,
 }
 
-impl<'a> From<&'a Function> for Subject<'a> {
-    fn from(function: &'a Function) -> Self {
+impl<'a> From<&'a SassFunction> for SubjectRecord<'a> {
+    fn from(function: &'a SassFunction) -> Self {
         Self {
             schema: sasslens::summary::SCHEMA,
             symbol: &function.name.symbol,

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use super::Body;
+use super::RoutineBody;
 use super::conditions::{self, ALWAYS};
 use super::live_set::LiveSet;
-use super::summary::Summary;
+use super::summary::RoutineSummary;
 use crate::analysis::saves::Saves;
 use crate::model::{Guard, RegisterSet};
 
-pub(super) struct Outcome {
+pub(super) struct BackwardResult {
     pub entry: RegisterSet,
     /// At each instruction, with what it reads and writes.
     pub live: Vec<RegisterSet>,
@@ -19,13 +19,13 @@ pub(super) struct Outcome {
 }
 
 /// `at_return` is what the caller needs: nothing, or all that the routine touches.
-pub(super) fn run(body: &Body, callees: &[Summary], at_return: RegisterSet) -> Outcome {
-    let outcome = Outcome {
+pub(super) fn run(body: &RoutineBody, callees: &[RoutineSummary], at_return: RegisterSet) -> BackwardResult {
+    let outcome = BackwardResult {
         entry: RegisterSet::EMPTY,
         live: vec![RegisterSet::EMPTY; body.instructions.len()],
         after_calls: vec![RegisterSet::EMPTY; callees.len()],
     };
-    let run = Run {
+    let run = BackwardRun {
         body,
         callees,
         at_return: LiveSet::always(at_return),
@@ -37,19 +37,19 @@ pub(super) fn run(body: &Body, callees: &[Summary], at_return: RegisterSet) -> O
     run.finish()
 }
 
-struct Run<'a> {
-    body: &'a Body<'a>,
-    callees: &'a [Summary],
+struct BackwardRun<'a> {
+    body: &'a RoutineBody<'a>,
+    callees: &'a [RoutineSummary],
     at_return: LiveSet,
     /// For each block.
     live_in: Vec<LiveSet>,
     current: LiveSet,
     other_path: LiveSet,
-    outcome: Outcome,
+    outcome: BackwardResult,
 }
 
-impl Run<'_> {
-    fn finish(mut self) -> Outcome {
+impl BackwardRun<'_> {
+    fn finish(mut self) -> BackwardResult {
         let graph = &self.body.graph;
         let mut is_queued = vec![true; graph.blocks.len()];
         // Each sweep runs in postorder. A change that flows around a loop waits for the next sweep.
@@ -128,7 +128,7 @@ impl Run<'_> {
 /// condition speaks of, so it takes those in local variables, and brings the conditions up to date at the others.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn step_over_instructions(
-    body: &Body,
+    body: &RoutineBody,
     indexes: Range<usize>,
     idle_saves: Option<&Saves>,
     state: &mut LiveSet,

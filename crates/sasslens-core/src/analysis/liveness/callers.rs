@@ -1,6 +1,6 @@
 //! What the callers of each routine need after it returns.
 
-use super::{Body, Solution};
+use super::{RoutineBody, Solution};
 use crate::analysis::abi;
 use crate::model::{RegisterFile, RegisterSet};
 
@@ -18,7 +18,11 @@ pub struct Callers {
 impl Callers {
     /// Works down from the kernels, or from the first routine if callers elsewhere need `after_entry` of it. A routine
     /// that nothing calls is taken to return what it leaves unread.
-    pub fn of_all(bodies: &[Body], solutions: &[Solution], after_entry: Option<RegisterSet>) -> Vec<Self> {
+    pub fn of_all(
+        bodies: &[RoutineBody],
+        solutions: &[Solution],
+        after_entry: Option<RegisterSet>,
+    ) -> Vec<Self> {
         let mut all = vec![Self::default(); bodies.len()];
         if let Some(needed) = after_entry {
             all[0] = Self::only(needed);
@@ -27,7 +31,7 @@ impl Callers {
         let (kernels, others): (Vec<usize>, _) =
             (0..bodies.len()).partition(|&routine| bodies[routine].is_kernel);
         let mut is_called = vec![false; bodies.len()];
-        bodies.iter().flat_map(Body::callees).for_each(|callee| is_called[callee] = true);
+        bodies.iter().flat_map(RoutineBody::callees).for_each(|callee| is_called[callee] = true);
         let uncalled = others.iter().filter(|&&routine| !is_called[routine]);
         for &root in kernels.iter().chain(uncalled).chain(&others) {
             if all[root].each.is_empty() {
@@ -43,7 +47,7 @@ impl Callers {
         Self { any: needed, each: vec![needed] }
     }
 
-    fn spread(all: &mut [Self], bodies: &[Body], solutions: &[Solution], root: usize) {
+    fn spread(all: &mut [Self], bodies: &[RoutineBody], solutions: &[Solution], root: usize) {
         let mut pending = std::collections::BTreeSet::from([root]);
         while let Some(routine) = pending.pop_first() {
             let callers = all[routine].clone();
@@ -76,7 +80,7 @@ impl Callers {
 }
 
 /// The result registers that hold a value at the return which the routine itself never reads.
-fn unread_results(body: &Body, solution: &Solution) -> RegisterSet {
+fn unread_results(body: &RoutineBody, solution: &Solution) -> RegisterSet {
     let after = solution.live_through.iter().skip(1);
     let unread = body
         .instructions

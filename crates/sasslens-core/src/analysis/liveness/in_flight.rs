@@ -2,8 +2,9 @@
 //!
 //! Such a product reads A and writes its accumulators at any time up to the wait for its batch.
 
-use super::Body;
-use crate::model::{Instruction, RegisterFile::General, RegisterSet, Role};
+use super::RoutineBody;
+use crate::model::RegisterFile::General;
+use crate::model::{Instruction, RegisterSet, Role};
 
 /// The registers of the open batch, then of the closed ones from the newest. A wait can spare seven batches, so
 /// all older ones share the last place.
@@ -35,7 +36,7 @@ impl Batches {
 }
 
 /// Adds to the set of each instruction what may be in flight when it is reached.
-pub(super) fn add_to(live: &mut [RegisterSet], body: &Body) {
+pub(super) fn add_to(live: &mut [RegisterSet], body: &RoutineBody) {
     if !body
         .instructions
         .iter()

@@ -12,37 +12,37 @@ mod summary;
 
 use std::collections::BTreeSet;
 
+pub use callers::Callers;
 use rayon::prelude::*;
+pub use routine::{Solution, SolvedCall};
+pub use summary::{Live, RoutineSummary};
 
 use super::call_graph;
 use super::flow::FlowGraph;
 use super::saves::Saves;
 use crate::model::Instruction;
-pub use callers::Callers;
-pub use routine::{Solution, SolvedCall};
-pub use summary::{Live, Summary};
 
 /// A routine to analyse. Routines refer to each other by their position in the slice given to [`solve`].
-pub struct Body<'a> {
+pub struct RoutineBody<'a> {
     pub instructions: &'a [Instruction],
     pub graph: FlowGraph,
     /// Sorted by instruction.
-    pub calls: Vec<CallSite>,
+    pub calls: Vec<CallEdge>,
     pub saves: Saves,
     pub is_kernel: bool,
 }
 
-pub struct CallSite {
+pub struct CallEdge {
     pub index: usize,
     /// False if something other than its guard can skip it.
     pub is_certain: bool,
     /// The routines that it can reach.
     pub targets: Vec<usize>,
     /// What it can reach beyond those: another section, or a function with no body.
-    pub outside: Option<Summary>,
+    pub outside: Option<RoutineSummary>,
 }
 
-impl Body<'_> {
+impl RoutineBody<'_> {
     pub fn reaches(&self, index: usize) -> bool {
         self.graph.blocks[self.graph.block_of(index)].rank.is_some()
     }
@@ -61,7 +61,7 @@ impl Body<'_> {
 }
 
 /// The solution and the summary of each routine.
-pub fn solve(bodies: &[Body]) -> (Vec<Solution>, Vec<Summary>) {
+pub fn solve(bodies: &[RoutineBody]) -> (Vec<Solution>, Vec<RoutineSummary>) {
     let callees: Vec<Vec<usize>> = bodies.iter().map(|body| body.callees().collect()).collect();
     summarize(&callees, |routine, summaries| {
         let body = &bodies[routine];
@@ -69,7 +69,7 @@ pub fn solve(bodies: &[Body]) -> (Vec<Solution>, Vec<Summary>) {
     })
 }
 
-fn callee_summary(call: &CallSite, summaries: &[Summary]) -> Summary {
+fn callee_summary(call: &CallEdge, summaries: &[RoutineSummary]) -> RoutineSummary {
     let mut summary = call.outside.clone().unwrap_or_default();
     for &target in &call.targets {
         summary.merge(&summaries[target]);
@@ -81,10 +81,10 @@ fn callee_summary(call: &CallSite, summaries: &[Summary]) -> Summary {
 /// function and the summaries so far.
 pub(super) fn summarize<T: Default + Send>(
     callees: &[Vec<usize>],
-    solve_one: impl Fn(usize, &[Summary]) -> (T, Summary) + Sync,
-) -> (Vec<T>, Vec<Summary>) {
+    solve_one: impl Fn(usize, &[RoutineSummary]) -> (T, RoutineSummary) + Sync,
+) -> (Vec<T>, Vec<RoutineSummary>) {
     let (heights, callers) = (call_graph::heights(callees), call_graph::callers(callees));
-    let mut summaries = vec![Summary::default(); callees.len()];
+    let mut summaries = vec![RoutineSummary::default(); callees.len()];
     let mut solutions: Vec<T> = callees.iter().map(|_| T::default()).collect();
     let mut pending: BTreeSet<(usize, usize)> = heights.iter().copied().zip(0..).collect();
     while let Some(&(height, _)) = pending.first() {

@@ -1,9 +1,8 @@
 //! Liveness inside one routine, given summaries of its callees.
 
-use super::Body;
-use super::backward::{self, Outcome};
-use super::conditions;
-use super::summary::{Live, Peaks, Summary};
+use super::backward::{self, BackwardResult};
+use super::summary::{Live, Peaks, RoutineSummary};
+use super::{RoutineBody, conditions};
 use crate::model::RegisterSet;
 
 #[derive(Default)]
@@ -19,7 +18,7 @@ pub struct Solution {
 }
 
 pub struct SolvedCall {
-    pub callee: Summary,
+    pub callee: RoutineSummary,
     pub after: Live,
 }
 
@@ -31,7 +30,7 @@ impl Solution {
 
 /// Registers do not affect each other, so two runs describe every caller: one that needs nothing after
 /// the return, and one that needs everything.
-pub(super) fn solve(body: &Body, callees: Vec<Summary>) -> (Solution, Summary) {
+pub(super) fn solve(body: &RoutineBody, callees: Vec<RoutineSummary>) -> (Solution, RoutineSummary) {
     let mut summary = effects(body, &callees);
     let mut alone = backward::run(body, &callees, RegisterSet::EMPTY);
     super::in_flight::add_to(&mut alone.live, body);
@@ -61,8 +60,8 @@ pub(super) fn solve(body: &Body, callees: Vec<Summary>) -> (Solution, Summary) {
 }
 
 /// The part of a summary that needs no control flow.
-fn effects(body: &Body, callees: &[Summary]) -> Summary {
-    let mut summary = Summary { touches: RegisterSet::STACK_POINTER, ..Summary::default() };
+fn effects(body: &RoutineBody, callees: &[RoutineSummary]) -> RoutineSummary {
+    let mut summary = RoutineSummary { touches: RegisterSet::STACK_POINTER, ..RoutineSummary::default() };
     // Nothing calls a kernel.
     if !body.is_kernel {
         for instruction in body.instructions {
@@ -81,7 +80,7 @@ fn effects(body: &Body, callees: &[Summary]) -> Summary {
     summary
 }
 
-fn peaks(body: &Body, solution: &Solution) -> Peaks {
+fn peaks(body: &RoutineBody, solution: &Solution) -> Peaks {
     let mut peaks = Peaks::default();
     let reachable =
         body.graph.postorder.iter().flat_map(|&block| body.graph.blocks[block].instructions.clone().rev());
@@ -92,9 +91,9 @@ fn peaks(body: &Body, solution: &Solution) -> Peaks {
     peaks
 }
 
-impl Outcome {
+impl BackwardResult {
     /// A register that nothing has written yet holds no value, though a later read may reach back to it.
-    fn drop_unwritten(&mut self, body: &Body, callees: &[Summary], after_calls: &mut [Live]) {
+    fn drop_unwritten(&mut self, body: &RoutineBody, callees: &[RoutineSummary], after_calls: &mut [Live]) {
         if self.entry == RegisterSet::STACK_POINTER {
             return;
         }

@@ -20,7 +20,7 @@ impl Live {
 }
 
 #[derive(Clone, Default, PartialEq)]
-pub struct Summary {
+pub struct RoutineSummary {
     /// `own` is the arguments with the return address.
     pub entry: Live,
     /// The registers that may come back changed.
@@ -33,7 +33,7 @@ pub struct Summary {
     pub(super) changed_conditions: PredicateConditions,
 }
 
-impl Summary {
+impl RoutineSummary {
     /// A function with no body to read.
     pub fn by_convention(arguments: RegisterSet) -> Self {
         let own = arguments | abi::return_address() | RegisterSet::STACK_POINTER;

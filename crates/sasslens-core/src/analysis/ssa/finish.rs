@@ -1,9 +1,9 @@
 //! Removes needless phis, and indexes what is left.
 
-use super::{Builder, FIRST_UNIFORM};
+use super::{ChainBuilder, FIRST_UNIFORM};
 use crate::model::{Chains, Def, DefId, Lists};
 
-impl Builder<'_> {
+impl ChainBuilder<'_> {
     pub(super) fn finish(mut self) -> Chains {
         let count = self.defs.len();
         let mut replacements = Replacements::of_trivial_phis(count, &self.inputs);

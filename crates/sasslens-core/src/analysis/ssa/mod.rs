@@ -11,13 +11,14 @@ mod slots;
 
 use std::ops::Range;
 
-use super::flow::FlowGraph;
-use crate::model::{
-    Call, Chains, Def, DefId, Direction, Instruction, LocalAccess, LocalAccessKind, LoopId, MemoryOperation,
-    Operand, RegisterFile, RegisterSet, Role, Use,
-};
 use loops::LoopNest;
 use slots::{Slots, Spill};
+
+use super::flow::FlowGraph;
+use crate::model::{
+    CallSite, Chains, Def, DefId, Direction, Instruction, LocalAccess, LocalAccessKind, LoopId,
+    MemoryOperation, Operand, RegisterFile, RegisterSet, Role, Use,
+};
 
 /// One routine. The slices are those of its whole section.
 #[derive(Clone, Copy)]
@@ -25,7 +26,7 @@ pub struct RoutineCode<'a> {
     pub instructions: &'a [Instruction],
     pub indexes: &'a Range<usize>,
     pub graph: &'a FlowGraph,
-    pub calls: &'a [Call],
+    pub calls: &'a [CallSite],
     /// Spills are followed only if they are listed here.
     pub local_accesses: &'a [LocalAccess],
     /// At each instruction. Without it, dead registers get phis too.
@@ -33,7 +34,7 @@ pub struct RoutineCode<'a> {
 }
 
 /// The value in each general register, then in each uniform one, then in each spill slot.
-type State = Vec<DefId>;
+type SsaState = Vec<DefId>;
 const FIRST_UNIFORM: usize = 256;
 const FIRST_SLOT: usize = FIRST_UNIFORM + 80;
 /// RZ, which stands for the register of a zero that is stored straight into a slot.
@@ -41,7 +42,7 @@ const ZERO_REGISTER: u8 = 255;
 
 pub fn build(code: RoutineCode) -> Chains {
     let nest = LoopNest::new(&code);
-    let mut builder = Builder {
+    let mut builder = ChainBuilder {
         code,
         nest,
         defs: vec![Def::Undefined],
@@ -49,7 +50,7 @@ pub fn build(code: RoutineCode) -> Chains {
         reads: Vec::new(),
         contents: Vec::new(),
         header_phis: Vec::new(),
-        exits: vec![State::new(); code.graph.blocks.len()],
+        exits: vec![SsaState::new(); code.graph.blocks.len()],
         slots: Slots::new(&code),
     };
     for &block in code.graph.postorder.iter().rev() {
@@ -87,7 +88,7 @@ impl RoutineCode<'_> {
     }
 }
 
-struct Builder<'a> {
+struct ChainBuilder<'a> {
     code: RoutineCode<'a>,
     nest: LoopNest,
     defs: Vec<Def>,
@@ -99,11 +100,11 @@ struct Builder<'a> {
     /// A phi, its block and its place. It still lacks the values that come round the loop.
     header_phis: Vec<(DefId, usize, usize)>,
     /// By block. Empty until it is visited.
-    exits: Vec<State>,
+    exits: Vec<SsaState>,
     slots: Slots,
 }
 
-impl Builder<'_> {
+impl ChainBuilder<'_> {
     fn define(&mut self, def: Def) -> DefId {
         self.defs.push(def);
         DefId(self.defs.len() as u32 - 1)
@@ -116,7 +117,7 @@ impl Builder<'_> {
     }
 
     /// The state at the start of a block.
-    fn enter(&mut self, block: usize) -> State {
+    fn enter(&mut self, block: usize) -> SsaState {
         let start = self.code.indexes_of(block).start;
         let predecessors = self.code.graph.predecessors(block);
         let visited: Vec<usize> =
@@ -158,7 +159,7 @@ impl Builder<'_> {
         }
     }
 
-    fn run(&mut self, index: usize, state: &mut State) {
+    fn run(&mut self, index: usize, state: &mut SsaState) {
         let instruction = &self.code.instructions[index];
         if instruction.guard.is_some_and(|guard| guard.is_never()) {
             return;
@@ -197,7 +198,7 @@ impl Builder<'_> {
         }
     }
 
-    fn read_sources(&mut self, index: usize, is_spill: bool, state: &State) {
+    fn read_sources(&mut self, index: usize, is_spill: bool, state: &SsaState) {
         let instruction = &self.code.instructions[index];
         let stays_general = value_operands(instruction, Direction::Read)
             .chain(value_operands(instruction, Direction::Write))
@@ -217,7 +218,7 @@ impl Builder<'_> {
         }
     }
 
-    fn write(&mut self, index: usize, place: usize, moved: Option<DefId>, state: &mut State) {
+    fn write(&mut self, index: usize, place: usize, moved: Option<DefId>, state: &mut SsaState) {
         let register = if place < FIRST_SLOT { (place % FIRST_UNIFORM) as u8 } else { ZERO_REGISTER };
         let written =
             Def::Write { index, register, is_uniform: (FIRST_UNIFORM..FIRST_SLOT).contains(&place) };
@@ -253,7 +254,7 @@ fn value_operands(instruction: &Instruction, direction: Direction) -> impl Itera
     })
 }
 
-/// Each register of an operand: its position there, and its place in a [`State`].
+/// Each register of an operand: its position there, and its place in a [`SsaState`].
 fn places(operand: Operand) -> impl Iterator<Item = (u8, usize)> {
     let first =
         usize::from(operand.first) + if operand.file == RegisterFile::Uniform { FIRST_UNIFORM } else { 0 };

@@ -34,7 +34,7 @@ const BULK_COPY: &[Field] = &[
 ];
 
 #[rustfmt::skip]
-pub const ROWS: &[Row] = &[
+pub const ROWS: &[OpcodeRow] = &[
     row("LDGSTS", &[0x1fae], &[general(16), A.pair(), uniform(64).pair(), TEST]).since(80),
     row("LDGSTS", &[0x1dae], &[general(16), A.pair(), uniform(64).pair_if(76), TEST]).since(80),
     row("LDGDEPBAR", &[0x9af], &[]).since(80),

@@ -5,7 +5,7 @@ use super::vocabulary::*;
 const UNIFORM_TARGET: Field = uniform(24).pair();
 
 #[rustfmt::skip]
-pub const ROWS: &[Row] = &[
+pub const ROWS: &[OpcodeRow] = &[
     row("NOP", &[0x918], &[]).role(role::padding),
     row("YIELD", &[0x946], &[TEST]),
     row("BRA", &[0x947], &[TEST]).flow(flow::branch),

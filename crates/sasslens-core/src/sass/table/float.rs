@@ -56,7 +56,7 @@ fn packed_third(word: Word) -> u8 {
 }
 
 #[rustfmt::skip]
-pub const ROWS: &[Row] = &[
+pub const ROWS: &[OpcodeRow] = &[
     row("FHADD", &[0x221, 0x1e21], &[RESULT, A, LONE_C]).since(100).when(set(81)),
     row("FHFMA", &[0x223, 0x1c23, 0x1e23], &[RESULT, A, B, C]).since(100).when(set(81)),
     arithmetic("FADD", 0x021, &[RESULT, A, LONE_C]),
@@ -107,7 +107,7 @@ pub const ROWS: &[Row] = &[
 ];
 
 #[rustfmt::skip]
-pub const UNIFORM_ROWS: &[Row] = &[
+pub const UNIFORM_ROWS: &[OpcodeRow] = &[
     row("UFHADD", &[0x1254], &[RESULT, A, C]).uniform().since(120).when(set(81)),
     row("UFHFMA", &[0x1255], &[RESULT, A, B, C]).uniform().since(120).when(set(81)),
     arithmetic("UFADD", 0x054, &[RESULT, A, C]).uniform().since(120),

@@ -103,7 +103,7 @@ const RAW: &[u8] = &[1, 1, 1, 1, 1, 2, 4, 4];
 const REDUCED: &[u8] = &[1, 1, 2, 1, 1, 2, 1, 2];
 
 #[rustfmt::skip]
-pub const ROWS: &[Row] = &[
+pub const ROWS: &[OpcodeRow] = &[
     row("TEX", &[0xb60, 0x1f60, 0x361, 0x1d61], TEXTURE),
     row("TLD4", &[0xb63, 0x1f63, 0x364, 0x1d64], TEXTURE),
     row("TLD", &[0xb66, 0x1f66, 0x367, 0x1d67], UNSAMPLED),

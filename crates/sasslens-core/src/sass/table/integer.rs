@@ -39,7 +39,7 @@ const PREDICATE_LOGIC_3: &[Field] = &[TEST_RESULT, SECOND_TEST_RESULT, A, B, REG
 const EITHER_THIRD_TEST: [Field; 2] = [THIRD_TEST.when(clear(67)), uniform_predicate(68).when(set(67))];
 
 #[rustfmt::skip]
-pub const ROWS: &[Row] = &[
+pub const ROWS: &[OpcodeRow] = &[
     row("MOV", &[0x202, 0x1c02], &[RESULT.pair(), B.pair()]).since(107).when(set(80)).role(role::moves),
     row("MOV", &[0x402], &[RESULT.pair()]).since(107).role(role::wide_immediate),
     arithmetic("MOV", 0x002, &[RESULT, B]).role(role::moves),
@@ -92,7 +92,7 @@ pub const ROWS: &[Row] = &[
 ];
 
 #[rustfmt::skip]
-pub const UNIFORM_ROWS: &[Row] = &[
+pub const UNIFORM_ROWS: &[OpcodeRow] = &[
     row("UMOV", &[0x1c82], &[RESULT.pair(), B.pair()]).uniform().since(107).when(set(80)).role(role::moves),
     row("UMOV", &[0x1482], &[RESULT.pair()]).uniform().since(107).role(role::wide_immediate),
     row("UMOV", &[0x882, 0x1c82], &[RESULT, B]).uniform().role(role::moves),

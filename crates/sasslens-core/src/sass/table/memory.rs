@@ -59,7 +59,7 @@ const STORED_LOW: Field = REGISTER_B.sized_by(|word| kept(word, 59, 62));
 const STORED_HIGH: Field = general(16).sized_by(|word| kept(word, 88, 63));
 
 #[rustfmt::skip]
-pub const ROWS: &[Row] = &[
+pub const ROWS: &[OpcodeRow] = &[
     row("LD", &[0x980], &[LOADED, ZERO_DETECTED, ADDRESS, LOAD_TEST]).role(role::load),
     row("LD", &[0x1980], &[LOADED, ZERO_DETECTED, OFFSET, LOAD_BASE, LOAD_TEST]).role(role::load),
     row("LDG", &[0x381], &[LOADED, TEST_RESULT, ADDRESS, LOAD_TEST]).role(role::load),

@@ -11,10 +11,11 @@ mod memory;
 mod tensor;
 mod warp;
 
-use super::row::Row;
 pub use memory::{atomic_width, matrices};
 
-pub fn rows() -> impl Iterator<Item = &'static Row> {
+use super::row::OpcodeRow;
+
+pub fn rows() -> impl Iterator<Item = &'static OpcodeRow> {
     let arithmetic = [integer::ROWS, integer::UNIFORM_ROWS, float::ROWS, float::UNIFORM_ROWS, tensor::ROWS];
     let others = [memory::ROWS, asynchronous::ROWS, image::ROWS, warp::ROWS, control::ROWS];
     arithmetic.into_iter().chain(others).flatten()
@@ -23,7 +24,7 @@ pub fn rows() -> impl Iterator<Item = &'static Row> {
 /// Everything that a row is written with.
 mod vocabulary {
     pub use crate::sass::field::*;
-    pub use crate::sass::row::{Row, arithmetic, row};
+    pub use crate::sass::row::{OpcodeRow, arithmetic, row};
     pub use crate::sass::word::{Word, bits, clear, set};
     pub(in crate::sass) use crate::sass::{flow, role};
 }

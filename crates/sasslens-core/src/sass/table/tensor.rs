@@ -158,7 +158,7 @@ fn tensor_memory_width(word: Word) -> u8 {
 }
 
 #[rustfmt::skip]
-pub const ROWS: &[Row] = &[
+pub const ROWS: &[OpcodeRow] = &[
     row("HMMA", &[0x236], VOLTA).before(80),
     row("HMMA", &[0x23c], HALF).since(75),
     row("IMMA", &[0x237], INTEGER).since(72),

@@ -6,7 +6,7 @@ use super::vocabulary::*;
 const CONTRIBUTION: Field = TEST.when(set(78));
 
 #[rustfmt::skip]
-pub const ROWS: &[Row] = &[
+pub const ROWS: &[OpcodeRow] = &[
     row("SHFL", &[0x389], &[RESULT, TEST_RESULT, A, REGISTER_B, REGISTER_C]),
     row("SHFL", &[0x589], &[RESULT, TEST_RESULT, A, REGISTER_B]),
     row("SHFL", &[0x989], &[RESULT, TEST_RESULT, A, REGISTER_C]),

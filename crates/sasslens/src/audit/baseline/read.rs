@@ -9,7 +9,7 @@ use super::{CALL_KEYS, CALLEE_SEPARATOR, COST_KEYS, HEADING, TRITON_KEYS, VERSIO
 use crate::audit::compiler::Compiler;
 use crate::audit::error::{AuditError, Result};
 use crate::audit::identity::{CallKey, PartKey};
-use crate::audit::kernel::{CallTotals, Cost, Kernel, Key, Part};
+use crate::audit::kernel::{CallTotals, Cost, Kernel, KernelIdentity, Part};
 use crate::audit::launch::GivenLaunch;
 use crate::audit::measure::{Measure, UNBOUNDED};
 use crate::audit::snapshot::Snapshot;
@@ -68,7 +68,7 @@ impl Snapshot {
         let mut lines = numbered.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
         let version = read_version(&text, lines.next())?;
 
-        let (mut snapshot, mut entry) = (Self::default(), None::<Entry>);
+        let (mut snapshot, mut entry) = (Self::default(), None::<KernelLines>);
         for (number, line) in lines {
             let at_line = |problem: String| text.error_on(number, &problem);
             match first_word(&line) {
@@ -81,7 +81,7 @@ impl Snapshot {
                         snapshot.kernels.push(finished.finish(&text)?);
                     }
                     let kind = if word == "kernel" { FunctionKind::Kernel } else { FunctionKind::Function };
-                    entry = Some(Entry::new(kind, rest, number, version).map_err(at_line)?);
+                    entry = Some(KernelLines::new(kind, rest, number, version).map_err(at_line)?);
                 }
                 (mark, _) if MERGE_MARKS.contains(&mark) => {
                     return Err(at_line(
@@ -117,8 +117,8 @@ fn read_version(text: &Text, first_line: Option<(usize, String)>) -> Result<u32>
 }
 
 /// The lines of one kernel so far.
-struct Entry {
-    key: Key,
+struct KernelLines {
+    key: KernelIdentity,
     cost: Cost,
     given: GivenLaunch,
     version: u32,
@@ -126,11 +126,12 @@ struct Entry {
     single_keys: Vec<String>,
 }
 
-impl Entry {
+impl KernelLines {
     fn new(kind: FunctionKind, heading: &str, first_line: usize, version: u32) -> Result<Self, String> {
         let (arch, name) = first_word(heading);
         let (name, arch) = (names::of_kernel(name), arch.parse()?);
-        let key = Key { name, arch, parameters: String::new(), kind, file: String::new(), triton: None };
+        let key =
+            KernelIdentity { name, arch, parameters: String::new(), kind, file: String::new(), triton: None };
         let mut cost = Cost::default();
         for measure in Measure::stored() {
             cost.figures[measure] = Some(0);

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{CALL_KEYS, CALLEE_SEPARATOR, COST_KEYS, HEADING, TRITON_KEYS, VERSION};
 use crate::audit::identity::PartKey;
-use crate::audit::kernel::{Kernel, Key, Part};
+use crate::audit::kernel::{Kernel, KernelIdentity, Part};
 use crate::audit::limits::Limits;
 use crate::audit::measure::{Measure, UNBOUNDED};
 use crate::audit::snapshot::Snapshot;
@@ -70,7 +70,7 @@ fn write_kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
     Ok(())
 }
 
-fn write_key(f: &mut Formatter<'_>, key: &Key) -> fmt::Result {
+fn write_key(f: &mut Formatter<'_>, key: &KernelIdentity) -> fmt::Result {
     let kind = if key.kind == FunctionKind::Kernel { "kernel" } else { "function" };
     writeln!(f, "\n{kind} {} {}", key.arch, key.name)?;
     for (name, text) in [("parameters", &key.parameters), ("file", &key.file)] {

@@ -45,7 +45,7 @@ pub(super) enum Tolerance {
 
 /// The kernels that a budget or a waiver is for.
 #[derive(Clone)]
-pub(super) struct Scope {
+pub(super) struct KernelScope {
     pub kernel: Option<KernelPattern>,
     /// Empty for all.
     pub archs: Vec<Arch>,
@@ -54,14 +54,14 @@ pub(super) struct Scope {
 
 #[derive(Clone)]
 pub(super) struct Budget {
-    pub scope: Scope,
+    pub scope: KernelScope,
     pub limits: BTreeMap<Measure, u32>,
     pub launch: GivenLaunch,
 }
 
 #[derive(Clone)]
 pub(super) struct Waiver {
-    pub scope: Scope,
+    pub scope: KernelScope,
     pub rules: Vec<Rule>,
     pub cause: Option<Regex>,
     pub reason: String,
@@ -106,7 +106,7 @@ impl Config {
     }
 }
 
-impl Scope {
+impl KernelScope {
     pub fn covers(&self, kernel: &Kernel) -> bool {
         (self.archs.is_empty() || self.archs.iter().any(|arch| arch.covers(kernel.key.arch)))
             && self.kernel.as_ref().is_none_or(|pattern| kernel.matches(pattern))

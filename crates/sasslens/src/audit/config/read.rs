@@ -9,7 +9,7 @@ use strum::IntoEnumIterator;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Budget, Config, Scope, Tolerance, Waiver};
+use super::{Budget, Config, KernelScope, Tolerance, Waiver};
 use crate::audit::error::{AuditError, Result};
 use crate::audit::launch::GivenLaunch;
 use crate::audit::measure::Measure;
@@ -22,7 +22,7 @@ use crate::{KernelPattern, limits};
 /// The version of the format.
 const VERSION: u32 = 1;
 
-type Value<'a> = Spanned<DeValue<'a>>;
+type TomlValue<'a> = Spanned<DeValue<'a>>;
 
 impl Config {
     /// Reads a `sasslens.toml`.
@@ -34,7 +34,7 @@ impl Config {
 
     /// Reads the text of one. `file` names it in errors and findings.
     pub fn parse(file: &str, text: &str) -> Result<Self> {
-        let reader = Reader(Text::new(file, text));
+        let reader = ConfigReader(Text::new(file, text));
         let root = DeTable::parse(reader.0.text).map_err(|fault| {
             let line = reader.0.line_of(fault.span().map_or(0, |span| span.start));
             reader.0.error_on(line, &format!("not valid TOML: {}", fault.message()))
@@ -43,10 +43,10 @@ impl Config {
     }
 }
 
-struct Reader<'a>(Text<'a>);
+struct ConfigReader<'a>(Text<'a>);
 
-impl Reader<'_> {
-    fn config(&self, root: &Value) -> Result<Config> {
+impl ConfigReader<'_> {
+    fn config(&self, root: &TomlValue) -> Result<Config> {
         // A later version may have other keys, so it is refused for its number and not for them.
         if let Some(version) = root.get_ref().get("version")
             && self.number(version, u32::MAX)? != VERSION
@@ -84,7 +84,7 @@ impl Reader<'_> {
         Ok(config)
     }
 
-    fn budget(&self, value: &Value) -> Result<Budget> {
+    fn budget(&self, value: &TomlValue) -> Result<Budget> {
         let keys = ["kernel", "arch", "block_size", "dynamic_shared_bytes"]
             .into_iter()
             .chain(Measure::iter().map(Measure::key));
@@ -92,7 +92,7 @@ impl Reader<'_> {
         let limit = |(measure, value): (Measure, _)| {
             Ok((measure, self.number(value, if measure.is_percent() { 100 } else { u32::MAX - 1 })?))
         };
-        let block_size = |value: &&Value| match self.number(value, 1024)? {
+        let block_size = |value: &&TomlValue| match self.number(value, 1024)? {
             0 => Err(self.error(value, "a block has at least 1 thread")),
             threads => Ok(threads),
         };
@@ -113,7 +113,7 @@ impl Reader<'_> {
         Ok(budget)
     }
 
-    fn waiver(&self, value: &Value) -> Result<Waiver> {
+    fn waiver(&self, value: &TomlValue) -> Result<Waiver> {
         let table = self.table(value, "key", ["rule", "kernel", "arch", "cause", "reason"])?;
         let rules: Vec<Rule> = self.list(table.get("rule"))?;
         let reason = table.get("reason").map_or(Ok(""), |reason| self.string(reason))?.trim();
@@ -129,7 +129,7 @@ impl Reader<'_> {
         Ok(Waiver { scope: self.scope(value, &table)?, rules, cause, reason: reason.into() })
     }
 
-    fn pair(&self, value: &Value) -> Result<StatedPair> {
+    fn pair(&self, value: &TomlValue) -> Result<StatedPair> {
         let table = self.table(value, "key", ["old", "new"])?;
         let name = |key| match table.get(key).map(|name| self.string(name)).transpose()? {
             None | Some("") => {
@@ -140,10 +140,10 @@ impl Reader<'_> {
         Ok(StatedPair::new(name("old")?, name("new")?))
     }
 
-    fn scope(&self, whole: &Value, table: &BTreeMap<&str, &Value>) -> Result<Scope> {
+    fn scope(&self, whole: &TomlValue, table: &BTreeMap<&str, &TomlValue>) -> Result<KernelScope> {
         let telling = ["kernel", "cause", "arch"].iter().find_map(|key| table.get(key)).unwrap_or(&whole);
         let line = self.0.line_of(telling.span().start);
-        Ok(Scope {
+        Ok(KernelScope {
             kernel: table.get("kernel").map(|kernel| self.kernel_pattern(kernel)).transpose()?,
             archs: self.list(table.get("arch"))?,
             written_at: Place {
@@ -156,7 +156,7 @@ impl Reader<'_> {
         })
     }
 
-    fn tolerance(&self, value: &Value) -> Result<Tolerance> {
+    fn tolerance(&self, value: &TomlValue) -> Result<Tolerance> {
         let Some(text) = value.get_ref().as_str() else {
             return self.number(value, u32::MAX).map(Tolerance::Amount);
         };
@@ -169,10 +169,10 @@ impl Reader<'_> {
     /// A table whose keys are all among `known`.
     fn table<'v, 'a>(
         &self,
-        value: &'v Value<'a>,
+        value: &'v TomlValue<'a>,
         what: &str,
         known: impl IntoIterator<Item = &'static str>,
-    ) -> Result<BTreeMap<&'v str, &'v Value<'a>>> {
+    ) -> Result<BTreeMap<&'v str, &'v TomlValue<'a>>> {
         let known: Vec<&str> = known.into_iter().collect();
         let table = value.get_ref().as_table().ok_or_else(|| self.expected(value, "a table"))?;
         let strangers = table.keys().filter(|key| !known.contains(&&**key.get_ref()));
@@ -182,16 +182,16 @@ impl Reader<'_> {
         }
     }
 
-    fn list<T: FromStr<Err = String>>(&self, value: Option<&&Value>) -> Result<Vec<T>> {
+    fn list<T: FromStr<Err = String>>(&self, value: Option<&&TomlValue>) -> Result<Vec<T>> {
         value.into_iter().flat_map(|value| one_or_many(value)).map(|value| self.parsed(value)).collect()
     }
 
-    fn parsed<T: FromStr<Err = String>>(&self, value: &Value) -> Result<T> {
+    fn parsed<T: FromStr<Err = String>>(&self, value: &TomlValue) -> Result<T> {
         self.string(value)?.parse().map_err(|problem: String| self.error(value, &problem))
     }
 
     /// A name as it is printed need not be a regular expression. A glob such as `*blur` is neither, and is refused.
-    fn kernel_pattern(&self, value: &Value) -> Result<KernelPattern> {
+    fn kernel_pattern(&self, value: &TomlValue) -> Result<KernelPattern> {
         let text = self.string(value)?;
         if !text.contains(['<', '(']) {
             self.pattern(value)?;
@@ -199,7 +199,7 @@ impl Reader<'_> {
         Ok(KernelPattern::new(text))
     }
 
-    fn pattern(&self, value: &Value) -> Result<Regex> {
+    fn pattern(&self, value: &TomlValue) -> Result<Regex> {
         Regex::new(self.string(value)?).map_err(|fault| {
             let fault = fault.to_string();
             let fault = fault.lines().last().unwrap_or_default().trim_start_matches("error: ");
@@ -207,17 +207,17 @@ impl Reader<'_> {
         })
     }
 
-    fn string<'v>(&self, value: &'v Value) -> Result<&'v str> {
+    fn string<'v>(&self, value: &'v TomlValue) -> Result<&'v str> {
         value.get_ref().as_str().ok_or_else(|| self.expected(value, "text in quotes"))
     }
 
-    fn number(&self, value: &Value, most: u32) -> Result<u32> {
+    fn number(&self, value: &TomlValue, most: u32) -> Result<u32> {
         let integer = value.get_ref().as_integer().ok_or_else(|| self.expected(value, "a whole number"))?;
         let number = u32::from_str_radix(integer.as_str(), integer.radix()).ok().filter(|&it| it <= most);
         number.ok_or_else(|| self.error(value, &format!("write a number from 0 to {most}")))
     }
 
-    fn expected(&self, value: &Value, wanted: &str) -> AuditError {
+    fn expected(&self, value: &TomlValue, wanted: &str) -> AuditError {
         self.error(value, &format!("write {wanted} in place of this {}", value.get_ref().type_str()))
     }
 
@@ -226,12 +226,12 @@ impl Reader<'_> {
     }
 }
 
-fn one_or_many<'v, 'a>(value: &'v Value<'a>) -> &'v [Value<'a>] {
+fn one_or_many<'v, 'a>(value: &'v TomlValue<'a>) -> &'v [TomlValue<'a>] {
     value.get_ref().as_array().map_or(std::slice::from_ref(value), |values| values)
 }
 
 fn measures_in<'v, 'a>(
-    table: &BTreeMap<&str, &'v Value<'a>>,
-) -> impl Iterator<Item = (Measure, &'v Value<'a>)> {
+    table: &BTreeMap<&str, &'v TomlValue<'a>>,
+) -> impl Iterator<Item = (Measure, &'v TomlValue<'a>)> {
     Measure::iter().filter_map(|measure| Some((measure, *table.get(measure.key())?)))
 }

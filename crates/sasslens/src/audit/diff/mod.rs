@@ -10,6 +10,8 @@ use std::path::Path;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
+pub use timed::{StallShare, Timed};
+use trend::{Compared, Trend};
 
 use super::cause::Cause;
 use super::compiler;
@@ -22,10 +24,7 @@ use super::places::Locator;
 use super::report::{Affected, AssumedBlock};
 use super::snapshot::Snapshot;
 use crate::summary::SCHEMA;
-use crate::wording;
-use crate::{Filter, Options, Session};
-pub use timed::{StallShare, Timed};
-use trend::{Compared, Trend};
+use crate::{Filter, Options, Session, wording};
 
 /// One side of a comparison.
 pub struct Side<'a> {

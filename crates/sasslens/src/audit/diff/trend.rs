@@ -5,7 +5,7 @@ use crate::audit::case::Case;
 use crate::audit::config::Config;
 use crate::audit::judge::{Breach, Past, judge};
 use crate::audit::kernel::Kernel;
-use crate::audit::measure::{Change, Measure};
+use crate::audit::measure::{FigureChange, Measure};
 use crate::audit::rule::Rule;
 use crate::audit::rules;
 
@@ -20,7 +20,7 @@ pub enum Trend {
 pub struct Compared<'a> {
     pub new: &'a Kernel,
     /// Every figure that differs.
-    pub changes: Vec<Change>,
+    pub changes: Vec<FigureChange>,
     /// `None` if nothing changed.
     pub trend: Option<(Trend, Blame)>,
     /// Whether the blame is on something in the old kernel.
@@ -95,7 +95,7 @@ impl<'a> Compared<'a> {
     }
 }
 
-fn changes(old: &Kernel, case: &Case) -> Vec<Change> {
+fn changes(old: &Kernel, case: &Case) -> Vec<FigureChange> {
     // Both are compared at one launch, unless each was recorded with its own.
     let old_launch = if old.has_recorded_launch() { old.launch(Default::default()) } else { case.launch };
     let mut changes = Vec::new();
@@ -104,7 +104,7 @@ fn changes(old: &Kernel, case: &Case) -> Vec<Change> {
             (old.figure(measure, old_launch), case.new.figure(measure, case.launch))
             && before != now
         {
-            changes.push(Change { measure, old: Some(before), new: now, budget: None });
+            changes.push(FigureChange { measure, old: Some(before), new: now, budget: None });
         }
     }
     changes
@@ -152,7 +152,7 @@ fn hazards(case: &Case) -> Vec<String> {
 }
 
 /// Whether the registers went one way, and what is kept in memory the other.
-fn is_trade(changes: &[Change]) -> bool {
+fn is_trade(changes: &[FigureChange]) -> bool {
     let Some(registers) = changes.iter().find(|change| change.measure == Measure::Registers) else {
         return false;
     };
@@ -161,7 +161,7 @@ fn is_trade(changes: &[Change]) -> bool {
 }
 
 /// In eighths of a register, roughly, so that changes of different kinds can be ranked. Gains are negative.
-fn weight(change: &Change) -> i64 {
+fn weight(change: &FigureChange) -> i64 {
     let size = i64::from(change.new.abs_diff(change.old.unwrap_or(0)));
     let weight = match change.measure {
         Measure::Registers | Measure::Occupancy => 8 * size,

@@ -19,7 +19,7 @@ pub fn pair(family: &mut Family, is_whole: bool) {
     if is_whole {
         family.pair_if_one_to_one();
     }
-    let arguments = Arguments::of(family);
+    let arguments = TemplateArguments::of(family);
     pair_across_added_arguments(family, &arguments);
     family.pair_unique(|kernel| Some(shape(kernel)));
     pair_across_one_value(family, &arguments);
@@ -39,9 +39,9 @@ pub fn pair(family: &mut Family, is_whole: bool) {
 }
 
 /// The template arguments of each member, without namespaces.
-struct Arguments(FxHashMap<*const Kernel, Vec<String>>);
+struct TemplateArguments(FxHashMap<*const Kernel, Vec<String>>);
 
-impl Arguments {
+impl TemplateArguments {
     fn of(family: &Family) -> Self {
         let split = |kernel: &Kernel| {
             names::template_arguments(&bare(&kernel.key.name)).into_iter().map(str::to_owned).collect()
@@ -72,7 +72,7 @@ impl Arguments {
 }
 
 /// The template gained or lost some neighbouring parameters, and the other arguments are as they were.
-fn pair_across_added_arguments(family: &mut Family, arguments: &Arguments) {
+fn pair_across_added_arguments(family: &mut Family, arguments: &TemplateArguments) {
     let (old_counts, new_counts) = (arguments.counts(&family.old), arguments.counts(&family.new));
     for &old_count in &old_counts {
         for &new_count in new_counts.iter().filter(|&&count| count != old_count) {
@@ -105,7 +105,7 @@ fn pair_one_with_likest(group: &mut Family) {
 }
 
 /// One argument has another value, and the others are as they were.
-fn pair_across_one_value(family: &mut Family, arguments: &Arguments) {
+fn pair_across_one_value(family: &mut Family, arguments: &TemplateArguments) {
     let most = arguments.counts(&family.old).last().copied().unwrap_or(0);
     for position in (0..most).rev() {
         family.pair_unique(|kernel| {

@@ -9,12 +9,13 @@ mod stated;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::kernel::Kernel;
-use super::names::{self, bare, unnumbered};
-use crate::model::{Arch, FunctionKind};
 use family::{Family, code};
 pub use outline::{Ambiguous, KernelName, Pairing, Renamed};
 pub use stated::StatedPair;
+
+use super::kernel::Kernel;
+use super::names::{self, bare, unnumbered};
+use crate::model::{Arch, FunctionKind};
 
 #[derive(Default)]
 pub(super) struct Pairs<'a> {

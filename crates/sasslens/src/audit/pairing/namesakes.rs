@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::family::{Age, Family, code, function_names, is_lambda};
-use crate::audit::kernel::{Kernel, Key};
+use crate::audit::kernel::{Kernel, KernelIdentity};
 use crate::audit::measure::Measure;
 use crate::audit::names;
 
@@ -77,7 +77,7 @@ fn pair_split_copies(family: &mut Family) {
     if !family.old.is_empty() || family.new.is_empty() {
         return;
     }
-    let mut entries = BTreeMap::<&Key, Vec<&Kernel>>::new();
+    let mut entries = BTreeMap::<&KernelIdentity, Vec<&Kernel>>::new();
     for &(old, _) in &family.paired {
         entries.entry(&old.key).or_default().push(old);
     }

@@ -3,8 +3,8 @@
 use crate::analysis::occupancy::ALLOCATION_STEP;
 use crate::audit::blame::Blame;
 use crate::audit::case::{Case, Outcome, Violation};
-use crate::audit::measure::{Change, Measure};
-use crate::audit::observed::Site;
+use crate::audit::measure::{FigureChange, Measure};
+use crate::audit::observed::CallLine;
 use crate::model::CauseKind;
 
 pub fn debug_call(case: &Case) -> Outcome {
@@ -28,7 +28,7 @@ pub fn new_call(case: &Case) -> Outcome {
     let mut violations = Vec::new();
     for site in case.new_sites(tolerance) {
         let (before, now) = (old.calls_to(&site.key).count, case.new.calls_to(&site.key).count);
-        let change = Change { measure: Measure::Calls, old: Some(before), new: now, budget: None };
+        let change = FigureChange { measure: Measure::Calls, old: Some(before), new: now, budget: None };
         violations.push(
             Violation::by(Blame::call(case.new, site, site.pressure()), "adds a call").with_change(change),
         );
@@ -52,7 +52,7 @@ pub fn call_spike(case: &Case) -> Outcome {
     Ok(violations)
 }
 
-fn is_new_spike(case: &Case, site: &Site) -> bool {
+fn is_new_spike(case: &Case, site: &CallLine) -> bool {
     let Some(old) = case.old else { return true };
     let before = old.calls_to(&site.key).need;
     let allowed = before.saturating_add(case.config.tolerance(Measure::PeakLive, before));
@@ -60,7 +60,7 @@ fn is_new_spike(case: &Case, site: &Site) -> bool {
 }
 
 /// A call that stays an allocation step or more below the peak costs nothing: the kernel has those registers anyway.
-fn may_cost_registers(case: &Case, site: &Site, kernel_peak: u32) -> bool {
+fn may_cost_registers(case: &Case, site: &CallLine, kernel_peak: u32) -> bool {
     let peak = site.region.map_or(kernel_peak, |region| region.region_peak);
     let sets_the_count =
         Some(case.new.calls_to(&site.key).registers) >= case.new.cost.figures[Measure::Registers];

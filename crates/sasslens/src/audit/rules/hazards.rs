@@ -5,7 +5,7 @@ use crate::audit::case::{Case, Outcome, Violation};
 use crate::audit::launch::KernelLaunch;
 use crate::audit::limits::LimitChange;
 use crate::audit::measure::Measure;
-use crate::audit::observed::Site;
+use crate::audit::observed::CallLine;
 use crate::audit::search::setmaxnreg_change;
 use crate::model::{ArchSuffix, BlockSource, CallCause, Limiter};
 
@@ -108,7 +108,7 @@ pub fn region_limit(case: &Case) -> Outcome {
 }
 
 /// The registers of a callee that was compiled apart.
-fn callee_registers(case: &Case, site: &Site) -> u32 {
+fn callee_registers(case: &Case, site: &CallLine) -> u32 {
     match site.key.cause {
         CallCause::Printf | CallCause::Assert | CallCause::DeviceHeap | CallCause::DeviceRuntime => {
             DRIVER_FUNCTION_REGISTERS

@@ -18,7 +18,7 @@ pub(super) fn read(function: Node, text: &[u8], definition: &mut Definition) {
         definition.parameters.push(declarations(parameter, text).pop().unwrap_or_default());
     }
     if let Some(body) = function.child_by_field_name("body") {
-        let mut reader = Reader { text, definition, loop_head_end: 0 };
+        let mut reader = OutlineReader { text, definition, loop_head_end: 0 };
         walk(body, |node| reader.visit(node));
     }
 }
@@ -66,14 +66,14 @@ pub(super) fn declarations(node: Node, text: &[u8]) -> Vec<Declaration> {
     found
 }
 
-struct Reader<'a> {
+struct OutlineReader<'a> {
     text: &'a [u8],
     definition: &'a mut Definition,
     /// The byte at which the body of the latest `for` loop starts.
     loop_head_end: usize,
 }
 
-impl Reader<'_> {
+impl OutlineReader<'_> {
     /// Returns whether there may be statements below the node that are still to be read.
     fn visit(&mut self, node: Node) -> bool {
         let field = |name| node.child_by_field_name(name);

@@ -9,12 +9,12 @@ use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, LazyLock, OnceLock};
 
+pub use definition::{Declaration, Definition, Effect, SourceStatement};
+pub use expression::{Expression, Operator};
 use rustc_hash::FxHashMap;
 use tree_sitter::{Language, Node, Parser, Query, QueryCursor, StreamingIterator, Tree};
 
 use super::mask::mask;
-pub use definition::{Declaration, Definition, Effect, SourceStatement};
-pub use expression::{Expression, Operator};
 
 struct Grammar {
     language: Language,

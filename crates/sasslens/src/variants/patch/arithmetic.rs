@@ -25,7 +25,7 @@ const NOT_SEARCHED: &[&str] = &[
 ];
 
 /// A range of bytes that can be ordered.
-type Span = (usize, usize);
+type TextSpan = (usize, usize);
 
 /// An expression to rewrite. They sort by their start, and outer ones first.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,13 +35,13 @@ pub(super) struct Arithmetic {
     /// The header's function that takes its place.
     function: &'static str,
     /// Empty for a call, of which only the name is replaced.
-    operands: Vec<Operand>,
-    operator: Span,
+    operands: Vec<OperandText>,
+    operator: TextSpan,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Operand {
-    span: Span,
+struct OperandText {
+    span: TextSpan,
     /// Whether it has parentheses that an argument does not need.
     is_wrapped: bool,
 }
@@ -115,7 +115,7 @@ fn division(file: &EditedFile, node: Node) -> Option<Arithmetic> {
         ("assignment_expression", "/=") => "div_assign",
         _ => return None,
     };
-    let operand = |node: Node| Operand {
+    let operand = |node: Node| OperandText {
         span: (node.start_byte(), node.end_byte()),
         is_wrapped: node.kind() == "parenthesized_expression"
             && node.named_child(0).is_some_and(|inner| inner.kind() != "comma_expression"),
@@ -225,7 +225,7 @@ impl Arithmetic {
         let space =
             if text[..self.start].ends_with(|last: char| last.is_ascii_alphanumeric()) { " " } else { "" };
         let mut edits = vec![edit(self.start, self.start, &format!("{space}{name}("))];
-        for Operand { span: (start, end), .. } in
+        for OperandText { span: (start, end), .. } in
             [left, right].into_iter().filter(|operand| operand.is_wrapped)
         {
             edits.extend([edit(*start, start + 1, ""), edit(end - 1, *end, "")]);

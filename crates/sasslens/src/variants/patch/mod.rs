@@ -10,12 +10,12 @@ mod spelling;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Change, Operation, Rebuilder, Variant};
-use crate::model::{Frame, FrameId, Function, Location};
-use crate::source::{self, Sources};
 use file::EditedFile;
-
 use spelling::Framework;
+
+use super::{Change, Operation, Rebuilder, Variant};
+use crate::model::{FrameId, InlineFrame, Location, SassFunction};
+use crate::source::{self, Sources};
 
 /// The file name of the header that a patch adds.
 pub const CALL_FREE_HEADER: &str = "sasslens_call_free.h";
@@ -230,12 +230,12 @@ impl Patch {
 }
 
 /// The innermost frame that is the user's own code.
-fn own_frame(function: &Function, innermost: Option<FrameId>) -> Option<&Frame> {
+fn own_frame(function: &SassFunction, innermost: Option<FrameId>) -> Option<&InlineFrame> {
     function.frames.chain(innermost).map(|id| function.frames.get(id)).find(|frame| !frame.is_library)
 }
 
 /// A line in the user's own definition of the kernel, or of a callee that was copied into it.
-fn definition_of<'a>(function: &'a Function, symbol: &str) -> Option<&'a Location> {
+fn definition_of<'a>(function: &'a SassFunction, symbol: &str) -> Option<&'a Location> {
     let routine = function.routines.iter().find(|routine| routine.name.symbol == symbol)?;
     let outermost = routine.instructions.clone().find_map(|index| function.frames.stack(index).last())?;
     (!outermost.is_library).then_some(&outermost.at)

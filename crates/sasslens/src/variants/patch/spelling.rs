@@ -2,7 +2,7 @@
 
 use super::CALL_FREE_HEADER;
 use crate::analysis::occupancy::{Chip, Demand};
-use crate::model::Function;
+use crate::model::SassFunction;
 use crate::source;
 use crate::variants::{Change, Operation, Rebuilder, forms};
 
@@ -20,7 +20,7 @@ pub(super) enum Framework {
 }
 
 impl Framework {
-    pub fn of(function: &Function) -> Self {
+    pub fn of(function: &SassFunction) -> Self {
         if function.name.symbol.starts_with("_ZN6Kokkos4Impl")
             || function.name.qualified.starts_with("Kokkos::Impl::")
         {
@@ -34,7 +34,7 @@ impl Framework {
 }
 
 /// Whether the compiler that built a kernel knows `__maxnreg__`.
-pub(super) fn has_maxnreg(function: &Function) -> bool {
+pub(super) fn has_maxnreg(function: &SassFunction) -> bool {
     let mut parts = function.module.toolchain.version.iter().flat_map(|version| version.split('.'));
     let mut number = || parts.next().and_then(|part| part.parse::<u32>().ok());
     number().zip(number()).is_none_or(|release| release >= FIRST_WITH_MAXNREG)

@@ -34,9 +34,9 @@ pub struct ToolComponent {
 #[serde(rename_all = "camelCase")]
 pub struct ReportingDescriptor {
     pub id: &'static str,
-    pub short_description: Text,
-    pub full_description: Text,
-    pub help: Text,
+    pub short_description: SarifText,
+    pub full_description: SarifText,
+    pub help: SarifText,
     pub default_configuration: ReportingConfiguration,
     pub properties: RuleProperties,
 }
@@ -62,7 +62,7 @@ pub struct Invocation {
 #[derive(Serialize)]
 pub struct Notification {
     pub level: &'static str,
-    pub message: Text,
+    pub message: SarifText,
 }
 
 #[derive(Serialize)]
@@ -71,7 +71,7 @@ pub struct SarifResult {
     pub rule_id: &'static str,
     pub rule_index: usize,
     pub level: &'static str,
-    pub message: Text,
+    pub message: SarifText,
     pub locations: [SarifLocation; 1],
     pub related_locations: Vec<RelatedLocation>,
     pub partial_fingerprints: Fingerprints,
@@ -97,7 +97,7 @@ pub struct SarifLocation {
 pub struct RelatedLocation {
     pub id: usize,
     pub physical_location: PhysicalLocation,
-    pub message: Text,
+    pub message: SarifText,
 }
 
 #[derive(Serialize)]
@@ -120,7 +120,7 @@ pub struct ArtifactLocation {
 pub struct LineRegion {
     pub start_line: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub snippet: Option<Text>,
+    pub snippet: Option<SarifText>,
 }
 
 #[derive(Serialize)]
@@ -140,6 +140,6 @@ pub struct KernelProperties {
 
 /// A message, a description or a snippet.
 #[derive(Serialize)]
-pub struct Text {
+pub struct SarifText {
     pub text: String,
 }

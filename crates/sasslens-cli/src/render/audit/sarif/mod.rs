@@ -2,11 +2,11 @@
 
 mod format;
 
+use format::*;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use sasslens::audit::{Finding, Level, Place, Report, Rule, Verdict};
 
 use super::phrases;
-use format::*;
-use sasslens::audit::{Finding, Level, Place, Report, Rule, Verdict};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -35,9 +35,9 @@ pub fn sarif(report: &Report) -> String {
 fn descriptor(rule: Rule) -> ReportingDescriptor {
     ReportingDescriptor {
         id: rule.code(),
-        short_description: Text { text: rule.summary().into() },
-        full_description: Text { text: rule.summary().into() },
-        help: Text { text: rule.help().into() },
+        short_description: SarifText { text: rule.summary().into() },
+        full_description: SarifText { text: rule.summary().into() },
+        help: SarifText { text: rule.help().into() },
         default_configuration: ReportingConfiguration {
             enabled: rule.level() != Level::Allow,
             level: phrases::severity(rule.level()),
@@ -106,8 +106,8 @@ fn stand_in(report: &Report) -> &str {
 }
 
 /// Braces would be placeholders, and brackets links.
-fn message(text: &str) -> Text {
-    Text { text: text.replace('{', "{{").replace('}', "}}").replace('[', "\\[").replace(']', "\\]") }
+fn message(text: &str) -> SarifText {
+    SarifText { text: text.replace('{', "{{").replace('}', "}}").replace('[', "\\[").replace(']', "\\]") }
 }
 
 fn at_place(place: &Place) -> PhysicalLocation {
@@ -122,6 +122,6 @@ fn at_line(path: &str, start_line: u32, text: Option<String>) -> PhysicalLocatio
     };
     PhysicalLocation {
         artifact_location,
-        region: LineRegion { start_line, snippet: text.map(|text| Text { text }) },
+        region: LineRegion { start_line, snippet: text.map(|text| SarifText { text }) },
     }
 }

@@ -74,7 +74,7 @@ export class Inspector {
       });
     if (items.length <= SHOWN[name] + 1) return h("ul", name, items.map(render));
     if (this.#expanded.has(name))
-      return h("ul", name, items.map(render), h("li", "fewer", toggle("Show fewer")));
+      return h("ul", `${name} is-whole`, items.map(render), h("li", "fewer", toggle("Show fewer")));
     const rest = h("li", "", renderRest(items.slice(SHOWN[name]), toggle));
     return h("ul", name, items.slice(0, SHOWN[name]).map(render), rest);
   }
@@ -133,21 +133,21 @@ export class Inspector {
    */
   #value(value, live) {
     const { name, isVariable, isCallee, count, registers, origin, def, reason, until, lastUse } = value;
-    const linked = (/** @type {string | null} */ words, /** @type {number | null} */ index) =>
-      words && index !== null ? this.#jump(index, words) : words;
-    const facts = [linked(origin, def), until ? reason : linked(reason, lastUse), linked(until, lastUse)];
-    const separated = facts.filter(Boolean).map((fact, position) => [position > 0 && ", ", fact]);
+    const fact = (/** @type {string | null} */ words, /** @type {number | null} */ index) =>
+      words &&
+      h("p", { className: "faint", title: words }, index === null ? words : this.#jump(index, words));
+    const title = h(
+      "p",
+      "value-name",
+      h("span", { className: isVariable ? "variable" : "", title: name }, name),
+      h("code", { className: "registers faint", title: registers }, registers),
+    );
+    const holding = [reason, until].filter(Boolean).join(" and ");
     const item = h(
       "li",
       "",
       meter(isCallee ? "call" : "live", count, count / live),
-      h(
-        "div",
-        "",
-        h("code", { className: "registers faint", title: registers }, registers),
-        h("span", isVariable ? "variable" : "", name),
-        h("p", "faint", separated),
-      ),
+      h("div", "", title, fact(origin, def), fact(holding, lastUse)),
     );
     if (lastUse === null) return item;
     for (const type of ["pointerenter", "focusin"])

@@ -200,8 +200,9 @@ export class SourcePane {
   /** @param {PageNote} note */
   #note({ tone, text, detail, index }) {
     const label = [h("b", "", `${NOTE_SIGNS[tone]} ${text}`), detail && h("span", "faint", `  ${detail}`)];
-    if (index === null) return h("span", `note ${tone}`, label);
-    const link = button(`note ${tone}`, label, () => this.#focus.pickInstruction(index));
+    const title = [text, detail].filter(Boolean).join("\n");
+    if (index === null) return h("span", { className: `note ${tone}`, title }, label);
+    const link = button(`note ${tone}`, label, () => this.#focus.pickInstruction(index), title);
     return Object.assign(link, { tabIndex: -1 });
   }
 
