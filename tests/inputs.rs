@@ -141,7 +141,8 @@ fn containers_give_each_cubin_once() {
         assert_eq!(found_in(&format!("testdata/containers/{file}")), expected, "{file}");
     }
     assert_eq!(found_in("testdata/containers/plain.whl").len(), 4);
-    assert_eq!(found_in("testdata/containers").len(), 6);
+    // The six above, four from concat.fatbin, and OpenMP's kernel and its helper.
+    assert_eq!(found_in("testdata/containers").len(), 12);
     assert_eq!(found_in("testdata/containers/plain.whl --arch sm_90"), ["lengths sm_90", "lengths sm_90a"]);
 }
 

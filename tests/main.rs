@@ -29,6 +29,7 @@ mod report;
 mod schemas;
 mod session;
 mod sources;
+mod summary;
 mod tune;
 mod values;
 mod what_if;

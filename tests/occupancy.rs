@@ -32,8 +32,10 @@ fn the_assumed_block_size_is_shown_and_can_be_set() {
     let annotate = |flags: &str| {
         crate::common::ok(&format!("annotate testdata/mesh.cubin -k cell_flux<false> {flags}")).stdout
     };
-    assert!(annotate("").contains("56% occupancy (48 would give 62%)\n  9 blocks of 128 threads (assumed"));
+    assert!(
+        annotate("").contains("56% occupancy (next step: 62% at 48)\n  9 blocks of 128 threads (assumed")
+    );
     assert!(annotate("--block-size 256").contains(
-        "50% occupancy (48 would give 62%)\n  4 blocks of 256 threads (as given), limited by registers"
+        "50% occupancy (next step: 62% at 48)\n  4 blocks of 256 threads (as given), limited by registers"
     ));
 }

@@ -3,12 +3,27 @@
 use std::fs;
 use std::process::Command;
 
-use crate::common::{Run, ok};
+use crate::common::{Run, ok, root};
 
 const INPUTS: [&str; 2] = [
     "testdata/calls.cubin testdata/memory.cubin testdata/unlinked.cubin testdata/regions.cubin testdata/producers/sm_61.cubin",
     "testdata/recordings/mesh.capture testdata/recordings/mesh.ncu-repz",
 ];
+
+/// Scripts rely on each field's name, so a change to a schema must show in a review.
+#[test]
+fn the_committed_schemas_are_current() {
+    for command in ["summary", "annotate", "calls", "explain", "inlines", "check", "diff", "dump", "what-if"]
+    {
+        let file = root().join(format!("docs/schemas/{command}.json"));
+        let committed = fs::read_to_string(file).unwrap().replace("\r\n", "\n");
+        let renew = format!("sasslens generate schema {command} > docs/schemas/{command}.json");
+        assert!(
+            committed == ok(&format!("generate schema {command}")).stdout,
+            "if the change is meant: {renew}"
+        );
+    }
+}
 
 #[test]
 #[ignore = "needs check-jsonschema on PATH"]

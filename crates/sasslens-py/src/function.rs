@@ -35,7 +35,11 @@ impl PyFunction {
 
     fn calls(&self, python: Python) -> PyResult<String> {
         self.ask(python, |function, sources| {
-            Ok(json(&records::CallsRecord::of(function, &explain_calls(function, sources, Grouping::Each))))
+            Ok(json(&records::CallsRecord::of(
+                function,
+                &explain_calls(function, sources, Grouping::Each),
+                self.session.results_of(function),
+            )))
         })
     }
 
@@ -75,7 +79,13 @@ impl PyFunction {
                 (Page::new(None, is_colored), Listing::new(function, sources, LISTED_BODIES));
             render::listing(
                 &mut page,
-                &ListingView { function, name: &function.label, listing: &listing, sass: None },
+                &ListingView {
+                    function,
+                    name: &function.label,
+                    listing: &listing,
+                    results: self.session.results_of(function),
+                    sass: None,
+                },
             );
             Ok(page.text().to_owned())
         })

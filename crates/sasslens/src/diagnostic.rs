@@ -41,6 +41,8 @@ pub enum Problem {
     NoLines,
     UnknownSpills,
     FewSamples,
+    /// Saved results of `what-if` or `tune` are for another build of a kernel.
+    ResultsOfOtherCode,
     /// Recordings in a folder that also holds binaries.
     RecordingNotRead,
     /// Binaries beside a recording, which narrows the answer to the kernels that ran.
@@ -132,6 +134,7 @@ impl Problem {
             Self::NoLines => "compile with -lineinfo",
             Self::UnknownSpills => "CUDA 12.6 and later mark them",
             Self::FewSamples => "record a longer run, or sample more often",
+            Self::ResultsOfOtherCode => "run `what-if` or `tune` again",
             Self::RecordingNotRead => "name a recording itself to read it",
             Self::OnlyRecorded => "leave the recording out to see the others",
             Self::SourceChanged(_) => "build again",
@@ -159,6 +162,7 @@ impl fmt::Display for Problem {
             Self::NoLines => f.write_str("no line information, so results are by kernel and call only"),
             Self::UnknownSpills => f.write_str("the compiler did not mark spills, so they are unknown"),
             Self::FewSamples => write!(f, "under {} samples, too few to trust", Samples::ENOUGH),
+            Self::ResultsOfOtherCode => f.write_str("results for another build of a kernel are not shown"),
             Self::RecordingNotRead => f.write_str("not read, since the folder holds binaries too"),
             Self::OnlyRecorded => f.write_str("only the kernels that ran while recording are shown"),
             Self::SourceChanged(sign) => {

@@ -2,9 +2,8 @@
 
 use crate::model::{CallCause, CallSite, CauseKind};
 
-const FLOAT_DIVISION: &str = "__fdividef or -prec-div=false usually removes it, at some cost in accuracy";
-const RECIPROCAL_ONCE: &str =
-    "multiplying by a reciprocal computed once usually removes it, and changes the rounding";
+const CALL_FREE: &str =
+    "a call-free form removes it and keeps the results; `sasslens tune` times that, and writes the edit";
 const NARROW_INTEGERS: &str = "32-bit operands, or a divisor known at compile time, usually remove it";
 const SINGLE_PRECISION: &str = "single precision, where that is accurate enough, usually removes it";
 const FULL_MASK: &str = "a constant full mask, in code that all lanes reach, usually removes it";
@@ -23,13 +22,13 @@ pub fn advice(cause: CallCause) -> &'static str {
 fn words_and_advice(cause: CallCause) -> (&'static str, &'static str) {
     use CallCause::*;
     match cause {
-        DivF64 => ("double division", RECIPROCAL_ONCE),
-        DivF32 => ("float division", FLOAT_DIVISION),
-        RcpF64 => ("double reciprocal (division)", SINGLE_PRECISION),
-        RcpF32 => ("float reciprocal (division)", FLOAT_DIVISION),
-        RsqrtF64 => ("double rsqrt", SINGLE_PRECISION),
-        SqrtF64 => ("double sqrt", SINGLE_PRECISION),
-        SqrtF32 => ("float sqrt", "-prec-sqrt=false usually removes it, at some cost in accuracy"),
+        DivF64 => ("double division", CALL_FREE),
+        DivF32 => ("float division", CALL_FREE),
+        RcpF64 => ("double reciprocal (division)", CALL_FREE),
+        RcpF32 => ("float reciprocal (division)", CALL_FREE),
+        RsqrtF64 => ("double rsqrt", CALL_FREE),
+        SqrtF64 => ("double sqrt", CALL_FREE),
+        SqrtF32 => ("float sqrt", CALL_FREE),
         DivI64 => ("64-bit integer division", NARROW_INTEGERS),
         RemI64 => ("64-bit modulo", NARROW_INTEGERS),
         DivI16 => ("16-bit integer division", NARROW_INTEGERS),

@@ -14,7 +14,7 @@ pub struct Measured {
     /// The median.
     pub seconds: f64,
     /// The largest resident set, mapped files included.
-    megabytes: f64,
+    pub megabytes: f64,
     runs: usize,
 }
 
@@ -47,13 +47,13 @@ pub fn in_turn<const N: usize>(commands: [&[&str]; N], seconds: f64) -> Result<[
 fn run_once(command: &[&str]) -> Result<Measured> {
     let report = tempfile::NamedTempFile::new()?;
     let mut timed = Command::new("time");
-    timed.args(["-f", "%M", "-o"]).arg(report.path()).args(command);
-    // cuxray would otherwise download a toolkit.
-    timed.env("CUXRAY_NO_FETCH", "1");
+    timed.args(["--quiet", "-f", "%M", "-o"]).arg(report.path()).args(command);
     let began = Instant::now();
     let status = timed.stdout(Stdio::null()).stderr(Stdio::null()).status().context("cannot run GNU time")?;
     let seconds = began.elapsed().as_secs_f64();
-    ensure!(status.success(), "`{}` failed", command.join(" "));
+    // An audit that fails has still done its work.
+    let is_failed_audit = command[1] == "check" && status.code() == Some(1);
+    ensure!(status.success() || is_failed_audit, "`{}` failed", command.join(" "));
     let kilobytes: f64 = std::fs::read_to_string(&report)?.trim().parse()?;
     Ok(Measured { seconds, megabytes: kilobytes * 1024.0 / 1e6, runs: 1 })
 }

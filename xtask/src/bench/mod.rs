@@ -2,12 +2,13 @@
 
 mod measure;
 mod scaling;
+mod shapes;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use measure::{Measured, in_turn, measure};
+use measure::{in_turn, measure};
 use sasslens::container::Contents;
 use sasslens::cubin::Cubin;
 use sasslens::model::{Arch, INSTRUCTION_BYTES};
@@ -26,7 +27,7 @@ pub struct Options {
 
 #[derive(clap::Subcommand)]
 enum Benchmark {
-    /// `summary -j 1` on single cubins of a library, beside `nvdisasm -plr` and `cuxray report`.
+    /// `summary -j 1` on single cubins of a library, beside `nvdisasm -plr`.
     Cubins {
         library: PathBuf,
         #[arg(long, default_value = "sm_90")]
@@ -34,7 +35,7 @@ enum Benchmark {
         /// For each of these, take the smallest cubin with at least so many instructions.
         #[arg(long, value_delimiter = ',', default_value = "100000,200000,500000")]
         sizes: Vec<usize>,
-        /// Leave out the other tools, which need many gigabytes for a large cubin.
+        /// Leave out nvdisasm, which needs many gigabytes for a large cubin.
         #[arg(long)]
         alone: bool,
     },
@@ -49,8 +50,8 @@ enum Benchmark {
     },
     /// `annotate`, `inlines` and `explain` on a cubin with line information, beside `nvdisasm -gi`.
     Attribution { cubin: String },
-    /// `summary -j 1` at ten times the instructions and ten times the kernels. LiveSet ptxas.
-    Scaling,
+    /// Every command on generated kernels of two sizes, one ten times the other. Needs nvcc.
+    Scaling(scaling::Options),
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -97,7 +98,7 @@ pub fn run(options: &Options) -> Result<()> {
             }
             Ok(())
         }
-        Benchmark::Scaling => scaling::run(sasslens),
+        Benchmark::Scaling(options) => scaling::run(sasslens, options),
     }
 }
 
@@ -120,14 +121,11 @@ fn cubins(sasslens: &str, library: &Path, arch: Arch, sizes: &[usize], alone: bo
         fs::write(file, packed.unpack()?)?;
         let ours = measure(&[sasslens, "summary", "-j", "1", file])?;
         println!("{instructions} instructions\n  summary -j 1: {ours}");
-        let peers: [&[&str]; 2] =
-            [&["nvdisasm", "-c", "-plr", "-lrm", "count", file], &["cuxray", "report", "--no-cache", file]];
-        for peer in peers.into_iter().filter(|_| !alone) {
-            let theirs: Measured = measure(peer)?;
+        if !alone {
+            let peer = measure(&["nvdisasm", "-c", "-plr", "-lrm", "count", file])?;
             println!(
-                "  {}: {theirs}, {:.0} times as long",
-                peer[..peer.len() - 1].join(" "),
-                theirs.seconds / ours.seconds
+                "  nvdisasm -c -plr -lrm count: {peer}, {:.0} times as long",
+                peer.seconds / ours.seconds
             );
         }
     }

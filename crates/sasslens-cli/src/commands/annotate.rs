@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> Result<(), Error> {
             functions.par_iter().map(|function| Listing::new(function, session.sources(), bodies)).collect();
         match args.format {
             _ if functions.is_empty() => Ok(()),
-            TextOrJson::Text => show(args, &functions, &listings),
+            TextOrJson::Text => show(args, session, &functions, &listings),
             TextOrJson::Json => args.output.write_all(
                 functions
                     .iter()
@@ -64,7 +64,12 @@ pub fn run(args: &Args) -> Result<(), Error> {
     })
 }
 
-fn show(args: &Args, functions: &[SassFunction], listings: &[Listing]) -> Result<(), Error> {
+fn show(
+    args: &Args,
+    session: &sasslens::Session,
+    functions: &[SassFunction],
+    listings: &[Listing],
+) -> Result<(), Error> {
     let texts: Vec<Option<Disassembly>> =
         functions.par_iter().map(|function| args.sass.then(|| Disassembly::by_nvdisasm(function))?).collect();
     let (mut page, own_text) = (args.output.page(), Disassembly::default());
@@ -72,7 +77,10 @@ fn show(args: &Args, functions: &[SassFunction], listings: &[Listing]) -> Result
         functions.iter().zip(listings).zip(names::apart(functions)).zip(&texts)
     {
         let sass = args.sass.then(|| text.as_ref().unwrap_or(&own_text));
-        render::listing(&mut page, &ListingView { function, name: &name, listing, sass });
+        render::listing(
+            &mut page,
+            &ListingView { function, name: &name, listing, results: session.results_of(function), sass },
+        );
     }
     args.output.show(page.text())?;
     if args.sass && texts.iter().any(Option::is_none) {

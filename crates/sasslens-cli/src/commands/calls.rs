@@ -13,7 +13,8 @@ use crate::render::{self, CallsSection, json};
 const EXAMPLES: &str = "\
 Examples:
   sasslens calls app -k cell_flux
-  sasslens calls run.capture --spike 16";
+  sasslens calls run.capture --spike 16
+  sasslens calls app tuned.json     with what `tune -o tuned.json` measured";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -37,6 +38,7 @@ pub fn run(args: &Args) -> Result<(), Error> {
                 json::line(&json::CallsRecord::of(
                     &function,
                     &explain_calls(&function, session.sources(), Grouping::Each),
+                    session.results_of(&function),
                 ))
             };
             session.stream(filter, line, |line| out.write_all(&line).map_err(Stop::from))
@@ -48,7 +50,7 @@ fn show(session: &Session, filter: &Filter, output: &Output) -> Result<(), Error
     let blank = output.page();
     let section = |function| {
         let calls = explain_calls(&function, session.sources(), Grouping::Alike);
-        CallsSection::new(blank.clone(), &function, &calls)
+        CallsSection::new(blank.clone(), &function, &calls, session.results_of(&function))
     };
     let mut page = blank.clone();
     render::calls(&mut page, session.scan(filter, section)?);

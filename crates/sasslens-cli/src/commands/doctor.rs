@@ -6,6 +6,7 @@ use super::output;
 use crate::error::Error;
 use crate::record::{Gpu, Machine};
 use crate::render::page::printable;
+use sasslens::variants::{Assemblers, VariantError};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,10 +19,14 @@ pub struct Args {
     /// The libcupti.so to try, in place of the one that is found
     #[arg(long, value_name = "FILE")]
     cupti: Option<PathBuf>,
+    /// The assembler to try, in place of those that are found
+    #[arg(long, value_name = "PATH")]
+    ptxas: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<(), Error> {
-    let findings = findings(&Machine::examine(args.cupti.as_deref())?);
+    let assemblers = Assemblers::find(args.ptxas.as_deref(), None);
+    let findings = findings(&Machine::examine(args.cupti.as_deref())?, &assemblers);
     output::write_to(None, |out| {
         findings
             .iter()
@@ -29,7 +34,7 @@ pub fn run(args: &Args) -> Result<(), Error> {
     })
 }
 
-fn findings(machine: &Machine) -> Vec<(&'static str, String)> {
+fn findings(machine: &Machine, assemblers: &Result<Assemblers, VariantError>) -> Vec<(&'static str, String)> {
     let driver = match machine.driver {
         Some((major, minor)) => format!("supports CUDA {major}.{minor}"),
         None => "no NVIDIA driver found; record where there is a GPU, and read the capture anywhere".into(),
@@ -40,9 +45,21 @@ fn findings(machine: &Machine) -> Vec<(&'static str, String)> {
         Ok(gpus) => findings.extend(gpus.iter().map(|gpu| ("GPU", describe(gpu)))),
         Err(fault) => findings.push(("GPU", fault.clone())),
     }
-    let recording = if machine.can_sample() { "ready" } else { "not ready; see above" };
+    match assemblers {
+        Ok(found) => findings.extend(
+            found
+                .all()
+                .iter()
+                .map(|ptxas| ("ptxas", format!("{} at {}", ptxas.version, ptxas.path.display()))),
+        ),
+        Err(fault) => findings.push(("ptxas", fault.to_string())),
+    }
+    let readiness = |is_ready| String::from(if is_ready { "ready" } else { "not ready; see above" });
+    let can_replay = machine.cupti.is_ok() && machine.gpus.as_ref().is_ok_and(|gpus| !gpus.is_empty());
     findings.push(("analysis", "ready; it needs no GPU, driver or toolkit".into()));
-    findings.push(("recording", recording.into()));
+    findings.push(("what-if", readiness(assemblers.is_ok())));
+    findings.push(("recording", readiness(machine.can_sample())));
+    findings.push(("tune", readiness(assemblers.is_ok() && can_replay)));
     findings
 }
 

@@ -2,6 +2,7 @@
 
 use sasslens::calls::Explained;
 use sasslens::model::{Arch, CallSite, CubinId, Pressure, SassFunction};
+use sasslens::variants::KernelResults;
 
 use super::headline;
 use super::names::{self, Named};
@@ -56,8 +57,13 @@ pub fn calls(page: &mut Page, sections: Vec<CallsSection>) {
 
 impl CallsSection {
     /// `body` is an empty page.
-    pub fn new(mut body: Page, function: &SassFunction, calls: &[Explained]) -> Self {
-        explain_each(&mut body, function, calls);
+    pub fn new(
+        mut body: Page,
+        function: &SassFunction,
+        calls: &[Explained],
+        results: Option<&KernelResults>,
+    ) -> Self {
+        explain_each(&mut body, function, calls, results);
         let (label, file) = (function.label.clone(), function.module.origin.clone());
         Self {
             label,
@@ -71,7 +77,12 @@ impl CallsSection {
     }
 }
 
-fn explain_each(page: &mut Page, function: &SassFunction, calls: &[Explained]) {
+fn explain_each(
+    page: &mut Page,
+    function: &SassFunction,
+    calls: &[Explained],
+    results: Option<&KernelResults>,
+) {
     let mut table = Table::new(&[("", Left), ("", Left)]);
     for explained in calls {
         let (group, call) = (&explained.group, explained.group.highest(function));
@@ -94,7 +105,7 @@ fn explain_each(page: &mut Page, function: &SassFunction, calls: &[Explained]) {
             format_args!("  {} at {}{more}", counted(group.members.len(), "call"), offsets.join(", ")),
             style::FAINT,
         ));
-        for (label, text) in facts(function, explained) {
+        for (label, text) in facts(function, explained, results) {
             table.row([Line::styled(format_args!("    {label}"), style::FAINT), Line::plain(text)]);
         }
     }
@@ -102,7 +113,11 @@ fn explain_each(page: &mut Page, function: &SassFunction, calls: &[Explained]) {
 }
 
 /// What there is to say about a call, each with its label.
-pub(super) fn facts(function: &SassFunction, explained: &Explained) -> Vec<(&'static str, String)> {
+pub(super) fn facts(
+    function: &SassFunction,
+    explained: &Explained,
+    results: Option<&KernelResults>,
+) -> Vec<(&'static str, String)> {
     let (group, call) = (&explained.group, explained.group.highest(function));
     let has_place = function.frames.innermost_at(call.index).is_some()
         || function.routine_of(call.index) > 0
@@ -114,7 +129,8 @@ pub(super) fn facts(function: &SassFunction, explained: &Explained) -> Vec<(&'st
         ("held", held(function, explained)),
         ("nvdisasm", call.pressure.and_then(|pressure| difference(function, call, &pressure))),
         ("peak", peak(function, explained)),
-        ("recorded", words::activity(function, group.instructions(function))),
+        ("recorded", words::call_activity(function, group.instructions(function))),
+        ("tried", super::tried::at_call(results, function.offset(call.index))),
         ("advice", Some(sasslens::wording::advice(call.cause).into())),
     ];
     facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()

@@ -33,7 +33,7 @@ pub fn call(function: &SassFunction, group: &CallGroup) -> String {
 pub fn call_facts(function: &SassFunction, group: &CallGroup) -> Option<String> {
     let arithmetic = calls::arithmetic(function, group.highest(function));
     let facts: Vec<String> =
-        arithmetic.into_iter().chain(words::activity(function, group.instructions(function))).collect();
+        arithmetic.into_iter().chain(words::call_activity(function, group.instructions(function))).collect();
     (!facts.is_empty()).then(|| facts.join("; "))
 }
 

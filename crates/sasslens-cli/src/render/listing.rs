@@ -11,7 +11,7 @@ use super::page::{Line, Page, style};
 use super::table::Align::*;
 use super::table::{Table, cell, count};
 use super::words::{self, counted, percent};
-use super::{headline, line_notes};
+use super::{headline, line_notes, tried};
 
 const BAR_TITLE: &str = " ";
 const BAR_CELLS: u32 = 8;
@@ -21,6 +21,8 @@ pub struct ListingView<'a> {
     pub function: &'a SassFunction,
     pub name: &'a str,
     pub listing: &'a Listing,
+    /// What `what-if` or `tune` found.
+    pub results: Option<&'a sasslens::variants::KernelResults>,
     /// Interleaves instructions.
     pub sass: Option<&'a Disassembly>,
 }
@@ -28,6 +30,9 @@ pub struct ListingView<'a> {
 pub fn listing(page: &mut Page, view: &ListingView) {
     let (function, listing) = (view.function, view.listing);
     headline::full(page, function, view.name);
+    for outcome in tried::of_kernel(view.results) {
+        page.line(Line::spaces(2).then(outcome));
+    }
     let columns = [
         (if function.liveness.is_ok() { "live" } else { "instructions" }, Right),
         (BAR_TITLE, Left),
@@ -158,6 +163,11 @@ impl ListingWriter<'_> {
             self.table.row([cell(live), note(line_notes::call(function, group), style::NOTABLE)]);
             if let Some(facts) = line_notes::call_facts(function, group) {
                 self.table.row([Line::spaces(indent + 2).then(facts)]);
+            }
+            if let Some(outcome) =
+                tried::at_call(self.view.results, function.offset(group.highest(function).index))
+            {
+                self.table.row([Line::spaces(indent + 2).with(outcome, style::STRONG)]);
             }
         }
         if others > 0 {

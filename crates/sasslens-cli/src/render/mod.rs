@@ -19,6 +19,7 @@ mod summary;
 mod table;
 mod templates;
 mod timings;
+mod tried;
 pub mod tune;
 pub mod what_if;
 pub mod words;

@@ -59,12 +59,8 @@ pub fn kernels(page: &mut Page, kernels: &[KernelResults], left_out: usize, has_
     }
 }
 
-fn recommended(kernel: &KernelResults) -> Option<&VariantResult> {
-    kernel.variants.get(kernel.tuned.as_ref()?.recommended?)
-}
-
 fn has_edit(kernel: &KernelResults) -> bool {
-    recommended(kernel).is_some_and(|variant| !is_given(variant))
+    kernel.recommended().is_some_and(|variant| !is_given(variant))
 }
 
 fn is_given(variant: &VariantResult) -> bool {
@@ -96,7 +92,7 @@ fn one_kernel(page: &mut Page, kernel: &KernelResults, launch: &TunedLaunch) {
         ("change", Align::Left),
     ])
     .sparing(&["spills", "registers"]);
-    let best = recommended(kernel);
+    let best = kernel.recommended();
     let rows = rows(kernel, best);
     for variant in &rows {
         let is_best = best.is_some_and(|best| std::ptr::eq(best, *variant));
@@ -200,7 +196,7 @@ fn place(at: &SourceLine) -> String {
 }
 
 fn verdict(page: &mut Page, kernel: &KernelResults, launch: &TunedLaunch) {
-    let Some(best) = recommended(kernel).and_then(|best| best.measured.as_ref()) else {
+    let Some(best) = kernel.recommended().and_then(|best| best.measured.as_ref()) else {
         if let Some(noise) = launch.noise.filter(|_| kernel.failed.is_empty() || kernel.variants.len() > 1) {
             let text = format!(
                 "Nothing helped: no safe change gains more than the controls' noise of {:.1}%.",

@@ -120,6 +120,19 @@ pub fn place(function: &SassFunction, index: usize) -> String {
     format!("{inlined}{}{in_routine}", outermost.at)
 }
 
+/// What some calls cost in a recording. An operation such as a division counts whole, and not only its slow path.
+pub fn call_activity(function: &SassFunction, calls: impl Iterator<Item = usize> + Clone) -> Option<String> {
+    let of_calls = activity(function, calls.clone())?;
+    let in_operations: Option<u64> = calls.map(|index| function.operation_samples(index)).sum();
+    Some(match in_operations.zip(function.sampled()) {
+        Some((samples @ 1.., all)) => format!(
+            "{} of samples in the whole operation (slow path: {of_calls})",
+            percent(samples, all.count())
+        ),
+        _ => of_calls,
+    })
+}
+
 /// Whether some instructions were seen to run. `None` without a recording that could tell.
 pub fn activity(
     function: &SassFunction,

@@ -16,6 +16,7 @@ pub mod occupancy;
 pub mod pointers;
 pub mod regions;
 pub mod saves;
+pub mod sequences;
 mod ssa;
 pub mod stack;
 pub mod stalls;

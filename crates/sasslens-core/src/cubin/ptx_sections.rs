@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Cubin;
 use super::elf::{Section, split_address};
 use crate::error::Malformed;
+use crate::model::INSTRUCTION_BYTES;
 use crate::ptx::Ptx;
 
 /// Under `-rdc` each object has a section of its own, whose name ends in a number.
@@ -77,6 +78,17 @@ impl<'data> Cubin<'data> {
             section.rows.sort_by_key(|&(offset, _)| offset);
         }
         Ok(lines)
+    }
+
+    /// For each code section and each of its instructions, the line of PTX that it was made for.
+    pub fn ptx_line_of_each_instruction(&self) -> Result<Vec<Vec<Option<u32>>>, Malformed> {
+        let lines = self.ptx_lines()?;
+        let mut sections = Vec::new();
+        for section in &self.sections {
+            let offsets = (0..section.code.len() as u32).step_by(INSTRUCTION_BYTES as usize);
+            sections.push(offsets.map(|offset| lines.line_at(section.index, offset)).collect());
+        }
+        Ok(sections)
     }
 
     fn ptx_sections(&self) -> impl Iterator<Item = Section<'data>> {

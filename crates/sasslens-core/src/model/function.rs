@@ -194,6 +194,11 @@ impl SassFunction {
         (placed > 0.0).then(|| weighted / placed)
     }
 
+    /// For the call to an operation's slow path: the samples in all of that operation. `None` where that is not known.
+    pub fn operation_samples(&self, index: usize) -> Option<u64> {
+        self.samples.as_ref()?.in_operations.get(&index).copied()
+    }
+
     /// The samples at an instruction and, for a call, its part of those in the callee.
     pub fn stalls_with_callee(&self, index: usize) -> Option<Stalls> {
         let samples = self.samples.as_ref()?;

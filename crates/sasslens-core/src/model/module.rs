@@ -27,6 +27,8 @@ pub struct Module {
     pub parameters: Lazy<FxHashMap<String, Vec<Range<u32>>>>,
     /// For each code section, in order: the width of the PTX result that each instruction was made for.
     pub ptx_widths: Lazy<Vec<Vec<Option<u8>>>>,
+    /// The same for the line of that PTX instruction. All the SASS of one division has one line.
+    pub ptx_lines: Lazy<Vec<Vec<Option<u32>>>>,
 }
 
 /// How Triton launches one configuration of a kernel. The cubin does not say.

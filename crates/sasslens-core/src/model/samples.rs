@@ -14,6 +14,9 @@ pub struct Samples {
     pub total: Stalls,
     /// For each call: its part of the samples in its callees, whether copied or separately compiled.
     pub in_callees: Vec<Stalls>,
+    /// For each call that is the slow path of an operation such as a division: the samples in all of that operation,
+    /// by instruction. Empty without `-lineinfo`.
+    pub in_operations: std::collections::BTreeMap<usize, u64>,
     /// Scoreboard stalls, traced back to what was waited for.
     pub waits: Vec<Wait>,
     /// For each instruction, how many warps ran it.

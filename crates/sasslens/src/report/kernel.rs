@@ -7,7 +7,6 @@ use crate::calls::{Explained, Grouping, explain_calls};
 use crate::disassembly::Disassembly;
 use crate::explain::{Share, allocation};
 use crate::model::{OccupancyStep, SassFunction};
-use crate::source::Sources;
 
 /// What the page has room for.
 #[derive(Clone, Copy)]
@@ -27,6 +26,8 @@ pub struct KernelDetails<'a> {
     pub unfolded: Option<SourceTree<'a>>,
     pub values: LiveValues,
     pub calls: Vec<Explained>,
+    /// What `what-if` or `tune` found.
+    pub results: Option<&'a crate::variants::KernelResults>,
 
     /// Where the registers go at the peak.
     pub allocation: Vec<Share>,
@@ -46,10 +47,11 @@ impl<'a> KernelDetails<'a> {
 
     pub(super) fn new(
         function: &'a SassFunction,
-        sources: &Sources,
+        session: &'a crate::Session,
         room: Room,
         mut disassembly: Option<Disassembly>,
     ) -> Self {
+        let sources = session.sources();
         let mut calls = explain_calls(function, sources, Grouping::Alike);
         let mut values = LiveValues::new(function, sources, room);
         if !room.has_sources {
@@ -70,7 +72,7 @@ impl<'a> KernelDetails<'a> {
             unfolded: has_folded_code(function).then(|| tree(Fold::Nothing)),
             values,
             calls,
-
+            results: session.results_of(function),
             allocation: peak_index.map_or(Vec::new(), |index| allocation(function, index)),
             steps: steps(function).unwrap_or_default(),
             disassembly,

@@ -60,7 +60,7 @@ impl<T: Send> PageContent<T> {
         let page_instructions = chosen.iter().map(|row| row.instructions).sum();
         let room = Room { has_sources: settings.has_sources, page_instructions };
         let detail = |function: SassFunction| {
-            let kernel = KernelDetails::new(&function, session.sources(), room, sass_text.of(&function));
+            let kernel = KernelDetails::new(&function, session, room, sass_text.of(&function));
             (function.id, store(&kernel), Excerpts::of(&kernel))
         };
 

@@ -70,6 +70,7 @@ pub(super) fn codeless(heading: &Heading, recordings: &Recordings, context: &Ses
         fatbin_ptx: lazy(|| None),
         parameters: lazy(Default::default),
         ptx_widths: lazy(Vec::new),
+        ptx_lines: lazy(Vec::new),
     };
     let mut function = without_code(heading, Arc::new(module));
     add_measurements(&mut function, recordings, &[], &context.options);
@@ -138,6 +139,7 @@ fn add_measurements(
     if !recordings.all.is_empty() {
         let key = KernelKey { cubin: function.id.cubin, symbol: function.name.symbol.clone() };
         function.samples = recordings.samples(&key, function, charges);
+        analysis::sequences::add_samples(function);
         // Code for sm_80 also runs on sm_89, which holds fewer warps.
         chip = recordings.chip_of(&key).filter(|ran_on| ran_on.number != chip.number).unwrap_or(chip);
     }

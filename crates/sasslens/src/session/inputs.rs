@@ -15,7 +15,11 @@ use crate::container::{Contents, Extent, StoredCubin};
 use crate::diagnostic::{Diagnostics, Problem, Unanalysed};
 use crate::error::{Error, Malformed, Result};
 use crate::model::Recording;
+use crate::variants::{KernelResults, results};
 use crate::{capture, ncu};
+
+/// Saved results tell their kind within this many bytes, even after a template's name.
+const RESULTS_START: u64 = 1 << 20;
 
 /// Everything that has been added to a session.
 #[derive(Default)]
@@ -28,6 +32,8 @@ pub(super) struct Inputs {
     pub recordings: Recordings,
     /// The sources that came with recordings, by recorded path.
     pub sources: BTreeMap<String, Bytes>,
+    /// What `what-if` and `tune` saved, each with its file.
+    pub results: Vec<(String, KernelResults)>,
     pub diagnostics: Arc<Diagnostics>,
     /// The launch to read of an Nsight Compute report, if not all.
     pub launch: Option<usize>,
@@ -74,6 +80,8 @@ impl Inputs {
     pub fn add_file(&mut self, name: String, extent: &Extent, path: Option<&Path>) -> Result<()> {
         if let Some(kind) = RecordingKind::of(extent) {
             self.add_recording(&name, kind, extent).map_err(|fault| Error::malformed(&name, fault))?;
+        } else if is_results(extent) {
+            self.add_results(&name, extent).map_err(|fault| Error::malformed(&name, fault))?;
         } else {
             let mut contents = Contents::default();
             if !contents.add_nested(&name.as_str().into(), extent, path, 0) {
@@ -125,6 +133,13 @@ impl Inputs {
         }
     }
 
+    fn add_results(&mut self, file: &str, extent: &Extent) -> Result<(), Malformed> {
+        let kernels =
+            results::read(&extent.read()?).map_err(|error| Malformed::Refused(error.to_string()))?;
+        self.results.extend(kernels.into_iter().map(|kernel| (file.to_owned(), kernel)));
+        Ok(())
+    }
+
     fn add_recording(&mut self, file: &str, kind: RecordingKind, extent: &Extent) -> Result<(), Malformed> {
         if !self.recording_hashes.insert(extent.hash()?) {
             return Ok(());
@@ -144,6 +159,12 @@ impl Inputs {
         self.recordings.add(file, recording);
         Ok(())
     }
+}
+
+fn is_results(extent: &Extent) -> bool {
+    let starts_so =
+        |length, test: fn(&[u8]) -> bool| extent.clipped(0, length).read().is_ok_and(|start| test(&start));
+    starts_so(8, |start| start.contains(&b'{')) && starts_so(RESULTS_START, results::is_results)
 }
 
 /// Whether a file is PTX whose cubin lies beside it, as in Triton's cache.

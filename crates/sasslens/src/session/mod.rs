@@ -30,10 +30,11 @@ pub use recordings::Recorded;
 use rustc_hash::FxHashMap;
 
 use crate::container::Extent;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Problem};
 use crate::error::{Error, Result};
 use crate::model::{Caveat, CubinId, FunctionId, SassFunction};
 use crate::source::Sources;
+use crate::variants::KernelResults;
 
 /// What the caches hold at most, beyond their newest entry.
 const CACHED_CUBIN_BYTES: usize = 16 << 20;
@@ -93,7 +94,8 @@ impl Session {
         Ok(session)
     }
 
-    /// Adds a cubin, fatbin, object, archive, executable, library, wheel, folder, capture or Nsight Compute report.
+    /// Adds a cubin, fatbin, object, archive, executable, library, wheel, folder, capture or Nsight Compute report, or
+    /// the saved results of `what-if` or `tune`.
     ///
     /// A damaged part of a binary or a folder is no error, but one of the [`diagnostics`](Self::diagnostics).
     pub fn add_path(&mut self, path: impl AsRef<Path>) -> Result<()> {
@@ -218,6 +220,22 @@ impl Session {
 
     pub fn recordings(&self) -> &[Recorded] {
         &self.inputs.recordings.all
+    }
+
+    /// What `what-if` or `tune` found for this very code, if their saved results are among the inputs. Of several, the
+    /// last. Results for another build of the kernel are not used, and a diagnostic says so.
+    pub fn results_of(&self, function: &SassFunction) -> Option<&KernelResults> {
+        let (cubin, arch) = (function.id.cubin.to_string(), function.arch().to_string());
+        let mut namesakes = self
+            .inputs
+            .results
+            .iter()
+            .filter(|(_, kernel)| kernel.symbol == function.name.symbol && kernel.arch == arch);
+        let found = namesakes.clone().rfind(|(_, kernel)| kernel.cubin == cubin);
+        if let (None, Some((file, _))) = (found, namesakes.next()) {
+            self.inputs.diagnostics.add(Problem::ResultsOfOtherCode, file);
+        }
+        found.map(|(_, kernel)| kernel)
     }
 
     /// Whether any input other than a recording holds a cubin.

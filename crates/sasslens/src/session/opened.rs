@@ -54,7 +54,8 @@ impl Opened {
             linked: cubin.linked,
             toolchain: cubin.toolchain.clone(),
             triton: stored.triton,
-            // Both only improve names, so a cubin in which they are damaged goes without.
+            // These only add detail, so a cubin in which they are damaged goes without.
+            ptx_lines: from_bytes(&bytes, |bytes| Cubin::parse(bytes)?.ptx_line_of_each_instruction()),
             parameters: from_bytes(&bytes, kernel_parameters),
             ptx_widths: from_bytes(&bytes, |bytes| Cubin::parse(bytes)?.ptx_widths()),
             bytes,

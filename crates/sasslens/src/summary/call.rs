@@ -32,6 +32,8 @@ pub struct Call {
     pub loop_depth: Option<u8>,
     /// At the call and in its callee.
     pub samples: Option<u64>,
+    /// For a slow path: the samples in its whole operation, such as a division. Null without `-lineinfo`.
+    pub operation_samples: Option<u64>,
     /// How many warps made the call.
     pub executed: Option<u64>,
     /// Its place and those that it was inlined at, innermost first. Empty without `-lineinfo`.
@@ -70,6 +72,7 @@ impl Call {
             estimated: call.pressure.map(|pressure| pressure.estimated),
             loop_depth: call.pressure.map(|_| call.loop_depth),
             samples: stalls.map(|stalls| stalls.total()),
+            operation_samples: function.operation_samples(call.index),
             executed: function.executed_at(call.index),
             frames: Vec::new(),
         }

@@ -130,6 +130,19 @@ impl KernelResults {
         }
     }
 
+    /// The variant that `tune` found worth keeping.
+    pub fn recommended(&self) -> Option<&VariantResult> {
+        self.variants.get(self.tuned.as_ref()?.recommended?)
+    }
+
+    /// Of the variants that remove the call at `offset`: the recommended one, or else the one with the fewest changes.
+    pub fn removing(&self, offset: u32) -> Option<&VariantResult> {
+        let removes =
+            |variant: &&VariantResult| variant.lines.iter().any(|line| line.calls.contains(&offset));
+        let simplest = || self.variants.iter().filter(removes).min_by_key(|variant| variant.changes.len());
+        self.recommended().filter(removes).or_else(simplest)
+    }
+
     /// The variant without changes.
     pub fn control(&self) -> Option<&VariantResult> {
         self.variants.iter().find(|variant| variant.changes.is_empty())
@@ -161,6 +174,12 @@ impl Rebuilder<'_> {
             measured: None,
         }
     }
+}
+
+/// Whether a file that starts with these bytes holds saved results, and not another command's JSON.
+pub fn is_results(start: &[u8]) -> bool {
+    let text = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
+    text.starts_with(b"{") && memchr::memmem::find(text, b"\"reproduced\"").is_some()
 }
 
 /// Reads saved results: one [`KernelResults`] a line.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use sasslens::calls::Explained;
-use sasslens::model::SassFunction;
 use sasslens::report::KernelDetails;
 use serde::Serialize;
 
@@ -29,6 +28,8 @@ pub(super) struct PageDetails<'a> {
     steps: Vec<(u16, String)>,
     /// Where the allocated registers go at the peak: how many, and why.
     allocation: Vec<(u16, String)>,
+    /// What `what-if` or `tune` found for the kernel as a whole.
+    tried: Vec<String>,
     instructions: PageInstructions<'a>,
     frames: PageFrames<'a>,
     /// The same with library code open. Null if none is folded.
@@ -98,10 +99,11 @@ impl<'a> PageDetails<'a> {
                 .iter()
                 .map(|share| (share.registers, share.reason.to_string()))
                 .collect(),
+            tried: crate::render::tried::of_kernel(kernel.results),
             instructions: PageInstructions::of(kernel),
             frames: PageFrames::of(kernel, &kernel.folded),
             unfolded: kernel.unfolded.as_ref().map(|unfolded| PageFrames::of(kernel, unfolded)),
-            calls: kernel.calls.iter().map(|explained| PageCall::of(function, explained)).collect(),
+            calls: kernel.calls.iter().map(|explained| PageCall::of(kernel, explained)).collect(),
             points: &kernel.values.points,
             values: kernel.values.values.iter().map(|live| PageValue::of(function, live)).collect(),
             spilled: kernel.values.spills.iter().map(|spill| PageMemory::of_spill(function, spill)).collect(),
@@ -120,7 +122,8 @@ impl<'a> PageDetails<'a> {
 }
 
 impl PageCall {
-    fn of(function: &SassFunction, explained: &Explained) -> Self {
+    fn of(kernel: &KernelDetails, explained: &Explained) -> Self {
+        let function = kernel.function;
         let sites =
             explained.group.members.iter().map(|&call| &function.calls[call]).map(|call| PageCallSite {
                 index: call.index,
@@ -135,7 +138,7 @@ impl PageCall {
             sites: sites.collect(),
             routines: highest.routines().collect(),
             sets_peak: explained.sets_peak,
-            facts: calls::facts(function, explained),
+            facts: calls::facts(function, explained, kernel.results),
         }
     }
 }

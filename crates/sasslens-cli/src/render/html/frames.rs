@@ -143,12 +143,8 @@ fn lines(kernel: &KernelDetails, shown: &SourceTree) -> Vec<PageLine> {
             body: line.copy.index(),
             number: line.at.line,
             figures: PageFigures::of(function, total, &all_events[id].waits),
-            notes: notes::of_line(function, &all_events[id], total),
-            notes_when_open: if can_open {
-                notes::of_line(function, &own_events[id], own)
-            } else {
-                Vec::new()
-            },
+            notes: notes::of_line(kernel, &all_events[id], total),
+            notes_when_open: if can_open { notes::of_line(kernel, &own_events[id], own) } else { Vec::new() },
             folded: busiest_folded(kernel, line),
         });
     }

@@ -40,7 +40,12 @@ impl PageNote {
 }
 
 /// `events` and `figures` are those of the same instructions.
-pub(super) fn of_line(function: &SassFunction, events: &LineEvents, figures: &Figures) -> Vec<PageNote> {
+pub(super) fn of_line(
+    kernel: &sasslens::report::KernelDetails,
+    events: &LineEvents,
+    figures: &Figures,
+) -> Vec<PageNote> {
+    let function = kernel.function;
     let mut notes = Vec::new();
     let groups = call_groups(function, events.calls.iter().copied());
     let (highest, others) = line_notes::highest_calls(function, &groups);
@@ -50,6 +55,10 @@ pub(super) fn of_line(function: &SassFunction, events: &LineEvents, figures: &Fi
             index: Some(group.highest(function).index),
             ..PageNote::new(PageTone::Call, line_notes::call(function, group))
         });
+        let index = group.highest(function).index;
+        if let Some(outcome) = crate::render::tried::at_call(kernel.results, function.offset(index)) {
+            notes.push(PageNote { index: Some(index), ..PageNote::new(PageTone::Call, outcome) });
+        }
     }
     if others > 0 {
         notes.push(PageNote::new(PageTone::Call, format!("{}, under Calls", counted(others, "other call"))));

@@ -6,6 +6,7 @@ use sasslens::inlining::{self, NodeKind};
 use sasslens::listing::{self, BodyKind, Listing};
 use sasslens::model::SassFunction;
 use sasslens::summary::{Call, SCHEMA};
+use sasslens::variants::{KernelResults, VariantResult};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -92,11 +93,17 @@ struct CallRecord<'a> {
     sets_peak: Option<bool>,
     peak_outside: Option<u16>,
     advice: &'static str,
+    /// The variant that removes it, if the saved results of `what-if` or `tune` are among the inputs.
+    tried: Option<&'a VariantResult>,
 }
 
 impl<'a> CallsRecord<'a> {
     /// Each of `calls` stands for one call.
-    pub fn of(function: &'a SassFunction, calls: &'a [Explained]) -> Self {
+    pub fn of(
+        function: &'a SassFunction,
+        calls: &'a [Explained],
+        results: Option<&'a KernelResults>,
+    ) -> Self {
         let call = |explained: &'a Explained| {
             let call = explained.group.highest(function);
             CallRecord {
@@ -107,6 +114,7 @@ impl<'a> CallsRecord<'a> {
                 nvdisasm_count: function.nvdisasm_counts.get(call.index).copied(),
                 sets_peak: call.pressure.map(|_| explained.sets_peak),
                 peak_outside: explained.peak_outside,
+                tried: results.and_then(|results| results.removing(function.offset(call.index))),
                 advice: sasslens::wording::advice(call.cause),
             }
         };

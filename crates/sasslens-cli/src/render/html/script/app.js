@@ -113,7 +113,7 @@ export class App {
    */
   #showKernel(row, details, parts, saved) {
     const kernel = new Kernel(row, details, parts.get("library") === "open");
-    const around = { heading: this.#headline(row), findings: this.#findingsTab(row) };
+    const around = { heading: this.#headline(row, details.tried), findings: this.#findingsTab(row) };
     this.#view = new KernelView(kernel, this.#sources, around, this.#router);
     this.#show(this.#view.element, "kernels", row.name);
     this.#view.open(parts, saved);
@@ -169,7 +169,7 @@ export class App {
   }
 
   /** @param {PageRow} row */
-  #headline(row) {
+  #headline(row, tried = /** @type {string[]} */ ([])) {
     const { warnings } = this.#overview;
     const rows = this.#table.rowsAround(row);
     const previous = button("small", "←", () => this.#step(-1), "Previous kernel ( [ )");
@@ -179,7 +179,7 @@ export class App {
     const position = h("span", "faint", `${rows.indexOf(row) + 1} of ${rows.length}`);
     const warned = badge("notable", counted(warnings.length, "warning"));
     const notes = h("a", { href: link({ view: "notes" }), title: warnings.join("\n") }, warned);
-    return headline(row, [warnings.length > 0 && notes, rows.length > 1 && [position, previous, next]]);
+    return headline(row, [warnings.length > 0 && notes, rows.length > 1 && [position, previous, next]], tried);
   }
 
   /** @param {1 | -1} direction */

@@ -36,8 +36,9 @@ function occupancyTile({ percent, threads, isAssumed, hint, explanation }) {
 /**
  * @param {PageRow} row
  * @param {Child} tools
+ * @param {string[]} tried what `what-if` or `tune` found
  */
-export function headline(row, tools) {
+export function headline(row, tools, tried) {
   const { time, samples, calls, spikes } = row;
   const topStall = samples?.topStall ? `${samples.topStall.share} ${samples.topStall.words}` : null;
   return h(
@@ -65,5 +66,6 @@ export function headline(row, tools) {
       time && tile("Mean time", time.mean, time.launches),
       samples && tile("Samples", samples.count, topStall),
     ),
+    tried.length > 0 && h("ul", "tried", tried.map((text) => h("li", "", text))),
   );
 }
