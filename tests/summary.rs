@@ -16,9 +16,9 @@ fn a_long_summary_opens_on_its_totals_and_has_a_row_for_each_template() {
 
     let flux = rows.iter().filter(|row| row["name"].as_str().unwrap().starts_with("cell_flux"));
     let registers: Vec<u64> = flux.map(|row| number(&row["registers"])).collect();
-    let range = format!("{}-{}", registers.iter().min().unwrap(), registers.iter().max().unwrap());
+    assert_eq!(registers, [56, 56], "as ptxas -v says");
     let cells: Vec<&str> = grouped.line_with("cell_flux").split_whitespace().collect();
-    assert_eq!(cells[..3], ["2", "sm_90", &range]);
+    assert_eq!(cells[..3], ["2", "sm_90", "56"]);
 
     assert_eq!(ok(&format!("summary {LIBRARY} --all")).stdout.matches("sm_").count(), rows.len());
 }

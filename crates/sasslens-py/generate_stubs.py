@@ -1,11 +1,11 @@
-"""Prints python/sasslens/records.pyi, from the JSON Schemas of the command that is given as the argument."""
+"""Prints python/sasslens/records.pyi, from the JSON Schemas in docs/schemas."""
 
 import json
 import keyword
-import subprocess
-import sys
+from pathlib import Path
 from typing import Any
 
+SCHEMAS = Path(__file__).resolve().parents[2] / "docs/schemas"
 COMMANDS = ["summary", "annotate", "calls", "explain", "inlines", "check", "diff", "what-if"]
 SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 HEAD = '''"""The fields of each object in the JSON output. generate_stubs.py writes this file."""
@@ -51,7 +51,7 @@ class Stubs:
             schema = self.root if pointer == "#" else self.root["$defs"][pointer.split("/")[-1]]
             if "properties" not in schema:
                 return self.type_of(schema)
-            name = self.prefix + ("Record" if pointer == "#" else pointer.split("/")[-1])
+            name = self.prefix + ("Record" if pointer == "#" else pointer.split("/")[-1].removesuffix("Record"))
             self.names[pointer] = name
             self.classes[name] = self.body(schema)
         return self.names[pointer]
@@ -64,7 +64,7 @@ class Stubs:
 def main() -> None:
     classes: dict[str, str] = {}
     for command in COMMANDS:
-        Stubs(command, json.loads(subprocess.check_output([sys.argv[1], "generate", "schema", command])), classes)
+        Stubs(command, json.loads((SCHEMAS / f"{command}.json").read_bytes()), classes)
     print(HEAD, *(f"class {name}(Record):\n{body}" for name, body in classes.items()), sep="\n")
     print("class Line(AnnotateLine):\n    file: str | None\n    function: str")
 

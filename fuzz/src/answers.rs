@@ -45,8 +45,16 @@ fn answer(function: &SassFunction, sources: &Sources) -> Function {
     let mut page = Page::new(None, false);
     json::line(&json::Dump::of(function));
     let (listing, sass) = (Listing::new(function, sources, usize::MAX), Disassembly::default());
-    render::listing(&mut page, &ListingView { function, name: "", listing: &listing, results: None, sass: Some(&sass) });
-    CallsSection::new(Page::new(None, false), function, &explain_calls(function, sources, Grouping::Alike), None);
+    render::listing(
+        &mut page,
+        &ListingView { function, name: "", listing: &listing, results: None, sass: Some(&sass) },
+    );
+    CallsSection::new(
+        Page::new(None, false),
+        function,
+        &explain_calls(function, sources, Grouping::Alike),
+        None,
+    );
     let index = function.liveness.as_ref().map_or(0, |liveness| liveness.peak_index);
     render::explain(&mut page, function, "", &Explanation::new(function, sources, index), true);
     render::inlines(&mut page, &inlining::invert(&inlining::top_down(function, Some(sources)), 2), 1, false);

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use sasslens::variants::{Assemblers, VariantError};
+
 use super::output;
 use crate::error::Error;
 use crate::record::{Gpu, Machine};
 use crate::render::page::printable;
-use sasslens::variants::{Assemblers, VariantError};
 
 const EXAMPLES: &str = "\
 Examples:

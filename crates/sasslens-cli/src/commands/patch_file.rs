@@ -24,6 +24,9 @@ pub fn write(patch: &Patch, path: &Path, page: &mut Page) -> Result<(), Error> {
         let elsewhere = if folder == here { String::new() } else { format!(" -d {}", quoted(&folder)) };
         let command = format!("patch -p1{elsewhere} --binary < {}", quoted(path));
         page.line(Line::plain("To apply the edit: ").with(command, style::STRONG));
+        page.line(Line::plain(
+            "Edited source can compile differently, so time the new build with `sasslens tune --with`.",
+        ));
     }
     let steps = manual_steps(patch.manual_steps());
     if !steps.is_empty() {

@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 
 use sasslens::explain::{
-    Explanation, Relation, Share, SpilledValue, StackContent, StackContentKind, Value, ValueKind, Why,
-    roll_up,
+    Edit, Explanation, Share, SpilledValue, StackContent, StackContentKind, Value, ValueKind, Why, roll_up,
 };
 use sasslens::model::SassFunction;
 
@@ -127,12 +126,13 @@ fn details(function: &SassFunction, value: &Value) -> Vec<String> {
 
 /// The reasons that hold the most registers, each with the edit that undoes it.
 fn edits(page: &mut Page, values: &[Value]) {
-    let mut held: Vec<(Why, Vec<&Value>)> = Vec::new();
+    let mut held: Vec<((Why, Edit), Vec<&Value>)> = Vec::new();
     for value in values.iter().filter(|value| value.identity.kind != ValueKind::ReturnAddress) {
         let Some(why) = value.why else { continue };
-        match held.iter_mut().find(|(known, _)| *known == why) {
+        let remedy = (why, Edit::for_value(why, &value.identity));
+        match held.iter_mut().find(|(known, _)| *known == remedy) {
             Some((_, values)) => values.push(value),
-            None => held.push((why, vec![value])),
+            None => held.push((remedy, vec![value])),
         }
     }
     let total = |values: &[&Value]| values.iter().map(|value| value.count).sum::<u16>();
@@ -143,7 +143,7 @@ fn edits(page: &mut Page, values: &[Value]) {
     }
     page.gap();
     page.line(Line::styled("To lower the peak (whether that is faster, only a timing tells)", style::STRONG));
-    for (why, values) in held.iter().take(MOST_EDITS) {
+    for ((why, edit), values) in held.iter().take(MOST_EDITS) {
         let mut names: Vec<&str> = Vec::new();
         for name in values.iter().filter_map(|value| value.identity.name.as_deref()) {
             if !names.contains(&name) && names.len() < NAMES_IN_AN_EDIT {
@@ -152,37 +152,7 @@ fn edits(page: &mut Page, values: &[Value]) {
         }
         let names = if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) };
         let lead = Line::plain(format_args!("  {:>3} ", total(values)));
-        page.hanging(lead, Line::plain(format_args!("{}{names}: {}", why.word(), edit(*why, values[0]))));
-    }
-}
-
-/// `largest` is the largest group that is held for the reason.
-fn edit(why: Why, largest: &Value) -> &'static str {
-    let identity = &largest.identity;
-    let is_load = identity.kind != ValueKind::Variable && identity.relation == Some(Relation::Element)
-        || identity.loaded_from.is_some();
-    // An empty asm statement would not do: ptxas cannot see it, and moves and merges the loads again.
-    match (why, identity.relation) {
-        (_, Some(Relation::Accumulator | Relation::Fragment)) => {
-            "give each thread a smaller tile, with a smaller tile for the block or with more warps"
-        }
-        (Why::Carried | Why::Hoisted, Some(Relation::Address)) => {
-            "there is an address for each turn of an unrolled inner loop; put #pragma unroll 1 on that loop"
-        }
-        (Why::Written, _) if is_load => {
-            "load it where it is used: take a reference and not a copy, or read it again through a volatile pointer"
-        }
-        (Why::Written, _) => "compute it just before its uses, or compute it again for the later ones",
-        (Why::Carried, _) => "split the loop into passes that each update a part of it",
-        (Why::Hoisted, _) if is_load => "read it through a volatile pointer, so that each turn loads it anew",
-        (Why::Hoisted, _) => {
-            "read its inputs through a volatile pointer in the loop, so that each turn computes it anew"
-        }
-        (Why::Reused, _) if is_load => "read it through a volatile pointer, so that each use loads it anew",
-        (Why::Reused, _) => "read its inputs again through a volatile pointer before the later use",
-        (Why::Early, _) => {
-            "put #pragma unroll 1 on its loop, or cap the registers so that the scheduler waits; `sasslens what-if` prices both"
-        }
+        page.hanging(lead, Line::plain(format_args!("{}{names}: {}", why.word(), edit.words())));
     }
 }
 

@@ -1,6 +1,6 @@
 //! The words of the notes under a source line, which the listing and the page share.
 
-use sasslens::frame_tree::{Awaited, WaitEnd, WaitNote};
+use sasslens::frame_tree::{Awaited, BorrowedPeak, WaitEnd, WaitNote};
 use sasslens::listing::CallGroup;
 use sasslens::model::SassFunction;
 
@@ -35,6 +35,14 @@ pub fn call_facts(function: &SassFunction, group: &CallGroup) -> Option<String> 
     let facts: Vec<String> =
         arithmetic.into_iter().chain(words::call_activity(function, group.instructions(function))).collect();
     (!facts.is_empty()).then(|| facts.join("; "))
+}
+
+/// Such as `typically 97 live: only 3 of 98 instructions are this high, scheduled among those of fv.cpp:25`.
+pub fn borrowed_peak(BorrowedPeak { high, instructions, typical, among }: &BorrowedPeak) -> String {
+    let verb = if *high == 1 { "is" } else { "are" };
+    format!(
+        "typically {typical} live: only {high} of {instructions} instructions {verb} this high, scheduled among those of {among}"
+    )
 }
 
 /// Such as `38% of samples wait here for a load in load_node (geom.cuh:5)`.

@@ -44,7 +44,15 @@ pub fn listing(page: &mut Page, view: &ListingView) {
     ];
     let mut writer = ListingWriter { view, table: Table::new(&columns).sparing(&[BAR_TITLE, "at peak"]) };
     let (shown, hidden): (Vec<&Body>, _) = listing.bodies.iter().partition(|body| body.is_shown);
-    shown.iter().for_each(|body| writer.body(body));
+    let main_loop = listing.main_loop.map(|(position, line)| (&listing.bodies[position], line));
+    if let Some((body, line)) = main_loop {
+        writer.body(body, Some(line));
+    }
+    for &body in &shown {
+        if !main_loop.is_some_and(|(main, _)| std::ptr::eq(main, body)) {
+            writer.body(body, None);
+        }
+    }
     let launcher = hidden.iter().filter(|body| body.kind == BodyKind::Launcher);
     writer.table.across(Line::default());
     if shown.is_empty() {
@@ -87,9 +95,10 @@ struct ListingWriter<'a> {
 }
 
 impl ListingWriter<'_> {
-    fn body(&mut self, body: &Body) {
+    fn body(&mut self, body: &Body, main_loop: Option<u32>) {
         self.table.across(Line::default());
-        self.table.titles(title(body));
+        let remark = main_loop.map_or(String::new(), |line| format!("; the main loop is at line {line}"));
+        self.table.titles(title(body).then(remark));
         let mut next = None;
         for (&line, row) in &body.rows {
             if next.replace(line.saturating_add(1)).is_some_and(|next| next != line) && body.source.is_some()
@@ -157,6 +166,9 @@ impl ListingWriter<'_> {
     fn details(&mut self, row: &Row, indent: usize) {
         let function = self.view.function;
         let note = |text: String, style| Line::spaces(indent).with("^ ", style).with(text, style);
+        if let Some(borrowed) = &row.borrowed_peak {
+            self.table.row([note(line_notes::borrowed_peak(borrowed), style::FAINT)]);
+        }
         let (groups, others) = line_notes::highest_calls(function, &row.calls);
         for group in groups {
             let live = function.count_at(group.highest(function).index);

@@ -10,7 +10,7 @@ use sasslens::wording::some_of;
 
 use super::page::{Line, Page, style};
 use super::table::{Align, Table, known};
-use super::what_if::{bytes, describe, guarantee, reproduction};
+use super::what_if::{bytes, describe, guarantee, reproduction, short_names};
 use super::words::{counted, duration, percent};
 
 const NAMED: usize = 4;
@@ -25,13 +25,13 @@ const TYPICAL: f64 = 0.25;
 pub fn kernels(page: &mut Page, kernels: &[KernelResults], left_out: usize, has_patch: bool) {
     let mut skipped = BTreeMap::<&str, Vec<String>>::new();
     let (mut tuned, mut time_saved) = (0, 0.0);
-    for kernel in kernels {
+    for (kernel, name) in kernels.iter().zip(short_names(kernels)) {
         let Some(launch) = &kernel.tuned else { continue };
         if let Some(reason) = &kernel.skipped {
             let share = launch.gpu_time_share.map(|share| format!(" ({} of GPU time)", part(share)));
-            skipped.entry(reason).or_default().push(format!("{}{}", kernel.name, share.unwrap_or_default()));
+            skipped.entry(reason).or_default().push(format!("{name}{}", share.unwrap_or_default()));
         } else {
-            one_kernel(page, kernel, launch);
+            one_kernel(page, kernel, &name, launch);
             tuned += 1;
             time_saved += launch.program_speedup.map_or(0.0, |speedup| 1.0 - 1.0 / speedup);
         }
@@ -72,7 +72,7 @@ fn part(share: f64) -> String {
     percent((share * MILLION as f64).ceil() as u64, MILLION)
 }
 
-fn one_kernel(page: &mut Page, kernel: &KernelResults, launch: &TunedLaunch) {
+fn one_kernel(page: &mut Page, kernel: &KernelResults, name: &str, launch: &TunedLaunch) {
     page.gap();
     let mut times = Vec::from_iter(launch.shipped_ns.map(|time| format!("{} a launch", duration(time))));
     times.extend(launch.gpu_time_share.map(|share| format!("{} of GPU time", part(share))));
@@ -80,7 +80,7 @@ fn one_kernel(page: &mut Page, kernel: &KernelResults, launch: &TunedLaunch) {
     costs
         .extend(kernel.control().and_then(|control| control.price.calls).map(|calls| counted(calls, "call")));
     let facts = format!("  {}  {}; {}", kernel.arch, times.join(", "), costs.join(", "));
-    page.line(Line::styled(&kernel.name, style::STRONG).then(facts));
+    page.line(Line::styled(name, style::STRONG).then(facts));
     page.gap();
 
     let mut table = Table::titled(&[

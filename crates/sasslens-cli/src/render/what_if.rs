@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use sasslens::demangle::shorten_apart;
 use sasslens::variants::{Change, Guarantee, KernelResults, ManualStep, Price, VariantResult};
 use sasslens::wording::some_of;
 
@@ -12,11 +13,11 @@ use super::words::counted;
 const NAMED: usize = 4;
 
 pub fn kernels(page: &mut Page, kernels: &[KernelResults]) {
-    let mut skipped = BTreeMap::<&str, Vec<&str>>::new();
-    for kernel in kernels {
+    let mut skipped = BTreeMap::<&str, Vec<String>>::new();
+    for (kernel, name) in kernels.iter().zip(short_names(kernels)) {
         match &kernel.skipped {
-            Some(reason) => skipped.entry(reason).or_default().push(&kernel.name),
-            None => one_kernel(page, kernel),
+            Some(reason) => skipped.entry(reason).or_default().push(name),
+            None => one_kernel(page, kernel, &name),
         }
     }
     for (reason, names) in skipped {
@@ -32,9 +33,13 @@ pub fn kernels(page: &mut Page, kernels: &[KernelResults]) {
     }
 }
 
-fn one_kernel(page: &mut Page, kernel: &KernelResults) {
+pub(super) fn short_names(kernels: &[KernelResults]) -> Vec<String> {
+    shorten_apart(&Vec::from_iter(kernels.iter().map(|kernel| &*kernel.name)))
+}
+
+fn one_kernel(page: &mut Page, kernel: &KernelResults, name: &str) {
     page.gap();
-    let title = Line::styled(&kernel.name, style::STRONG).then(format_args!("  {}  ", kernel.arch));
+    let title = Line::styled(name, style::STRONG).then(format_args!("  {}  ", kernel.arch));
     page.line(title.followed_by(reproduction(kernel)));
     page.gap();
     let mut table = Table::titled(&[
@@ -93,12 +98,13 @@ pub fn guarantee(guarantee: Guarantee) -> Line {
 
 /// What a patch leaves to the user, one step a line.
 pub fn manual_steps(steps: &[ManualStep]) -> Vec<String> {
-    let step = |step: &ManualStep| {
-        let place = step.at.as_ref().map_or(step.kernel.clone(), ToString::to_string);
+    let kernels = shorten_apart(&Vec::from_iter(steps.iter().map(|step| &*step.kernel)));
+    let step = |(step, kernel): (&ManualStep, String)| {
+        let place = step.at.as_ref().map_or(kernel, ToString::to_string);
         format!("{place}: {}: {}", step.change.describe(None), step.what)
     };
     let mut seen = BTreeSet::new();
-    steps.iter().map(step).filter(|line| seen.insert(line.clone())).collect()
+    steps.iter().zip(kernels).map(step).filter(|line| seen.insert(line.clone())).collect()
 }
 
 pub(super) fn bytes(bytes: Option<u32>) -> Line {

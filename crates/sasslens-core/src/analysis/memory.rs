@@ -11,7 +11,7 @@ use super::ssa::{self, RoutineCode};
 use super::stack::StackFrame;
 use crate::model::{
     CallCause, CallSite, INSTRUCTION_BYTES, Instruction, LocalAccess, LocalAccessKind, MemoryAccess,
-    MemoryOperation, MemorySpace, Role,
+    MemoryOperation, MemorySpace, OpcodeClass, RegisterSet, Role, Term,
 };
 
 /// One routine, and what is known about it. Indexes count from the section's start, but for those in `structure`.
@@ -33,9 +33,7 @@ impl MemoryInstructions<'_> {
         let has_spills = self.spills.is_some_and(|spills| !spills.is_empty());
         for index in self.indexes.clone() {
             let instruction = &self.instructions[index];
-            if instruction.opcode.class != crate::model::OpcodeClass::LocalMemory
-                && !(has_spills && self.is_spill(index))
-            {
+            if instruction.opcode.class != OpcodeClass::LocalMemory && !(has_spills && self.is_spill(index)) {
                 continue;
             }
             let Role::Memory(access) = instruction.role() else { continue };
@@ -76,12 +74,51 @@ impl MemoryInstructions<'_> {
         self.calls.binary_search_by_key(&index, |call| call.index).ok().map(|call| &self.calls[call])
     }
 
+    /// Rules most routines out before their def-use chains are built, which costs more than all their other analyses.
+    fn may_pass_arguments(&self, graph: &FlowGraph, unmarked: &[(usize, MemoryAccess)]) -> bool {
+        if unmarked.is_empty() {
+            return false;
+        }
+        let first_call = self.calls.partition_point(|call| call.index < self.indexes.start);
+        let mut calls = self.calls[first_call..].iter().take_while(|call| call.index < self.indexes.end);
+        let is_store_before_call = |&(index, access): &(usize, MemoryAccess)| {
+            access.operation != MemoryOperation::Load && self.precedes_call(graph, index)
+        };
+        calls.any(|call| call.cause == CallCause::Printf)
+            || unmarked.iter().any(is_store_before_call)
+            || !self.is_kernel && self.may_reach_above_frame(unmarked)
+    }
+
+    /// Whether some offset from the stack pointer is as large as the frame.
+    fn may_reach_above_frame(&self, unmarked: &[(usize, MemoryAccess)]) -> bool {
+        let (mut frame_bytes, mut highest) = (0, 0);
+        for instruction in &self.instructions[self.indexes.clone()] {
+            if !instruction.effects.reads().intersects(RegisterSet::STACK_POINTER) {
+                continue;
+            }
+            let moves_frame = instruction.effects.writes().intersects(RegisterSet::STACK_POINTER);
+            match instruction.role() {
+                Role::Sum { term: Term::Number(bytes), .. } if moves_frame => {
+                    frame_bytes = frame_bytes.max(bytes.saturating_neg())
+                }
+                Role::Sum { term: Term::Number(offset), .. } => highest = highest.max(offset),
+                _ if moves_frame => return true,
+                _ => {}
+            }
+        }
+        highest >= frame_bytes || unmarked.iter().any(|(_, access)| access.displacement >= frame_bytes)
+    }
+
+    /// Whether the instruction's block ends in a call that is written in the source.
+    fn precedes_call(&self, graph: &FlowGraph, index: usize) -> bool {
+        let block = &graph.blocks[graph.block_of(index - self.indexes.start)];
+        self.call_at(self.indexes.start + block.instructions.end - 1).is_some_and(|call| !call.is_hidden())
+    }
+
     /// Which of the accesses that are neither spills nor saves pass arguments.
     fn arguments(&self, graph: &FlowGraph, unmarked: &[(usize, MemoryAccess)]) -> FxHashSet<usize> {
         let mut arguments = FxHashSet::default();
-        let first_call = self.calls.partition_point(|call| call.index < self.indexes.start);
-        let mut calls = self.calls[first_call..].iter().take_while(|call| call.index < self.indexes.end);
-        if unmarked.is_empty() || self.is_kernel && calls.all(CallSite::is_hidden) {
+        if !self.may_pass_arguments(graph, unmarked) {
             return arguments;
         }
         let Self { instructions, calls, ref indexes, .. } = *self;
@@ -133,8 +170,7 @@ impl MemoryInstructions<'_> {
         if let Some(&call) = passed_to.first() {
             return self.call_at(call).is_some_and(|call| call.cause == CallCause::Printf);
         }
-        let block = &graph.blocks[graph.block_of(store - self.indexes.start)];
-        self.call_at(self.indexes.start + block.instructions.end - 1).is_some_and(|call| !call.is_hidden())
+        self.precedes_call(graph, store)
     }
 }
 

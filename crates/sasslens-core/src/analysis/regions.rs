@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::flow::FlowGraph;
-use crate::model::{Instruction, Region, Role, SassFunction};
+use crate::model::{Instruction, OpcodeClass, Region, Role, SassFunction};
 
 /// Empty if the kernel never changes its limit.
 pub(super) fn regions(
@@ -37,10 +37,7 @@ fn limits(instructions: &[Instruction], graph: &FlowGraph, at_launch: u16) -> Ve
         Role::RegisterLimit(limit) => Some(limit),
         _ => None,
     };
-    if !instructions
-        .iter()
-        .any(|instruction| instruction.opcode.class == crate::model::OpcodeClass::RegisterLimit)
-    {
+    if !instructions.iter().any(|instruction| instruction.opcode.class == OpcodeClass::RegisterLimit) {
         return Vec::new();
     }
     let mut limits = vec![u16::MAX; graph.blocks.len()];

@@ -2,7 +2,7 @@
 
 use super::abi;
 use crate::model::RegisterFile::General;
-use crate::model::{Flow, Instruction, MemoryOperation, MemorySpace, RegisterSet, Role};
+use crate::model::{Flow, Instruction, MemoryOperation, MemorySpace, OpcodeClass, RegisterSet, Role};
 
 /// An epilogue longer than this is not recognised.
 const EPILOGUE_WINDOW: usize = 512;
@@ -59,6 +59,9 @@ impl Saves {
 }
 
 fn stack_slot(instruction: &Instruction) -> Option<(MemoryOperation, i32)> {
+    if instruction.opcode.class != OpcodeClass::LocalMemory {
+        return None;
+    }
     match instruction.role() {
         Role::Memory(access) if access.space == MemorySpace::Local && access.address == Some(1) => {
             Some((access.operation, access.displacement))

@@ -121,6 +121,7 @@ impl SassFunction {
         self.liveness.as_ref().ok().map(|liveness| liveness.peak)
     }
 
+    #[inline]
     pub fn count_at(&self, index: usize) -> Option<u16> {
         self.liveness.as_ref().ok().and_then(|liveness| *liveness.counts.get(index)?)
     }
@@ -130,6 +131,7 @@ impl SassFunction {
         (0..self.instructions.len()).filter(|&index| self.is_code(index))
     }
 
+    #[inline]
     pub fn is_code(&self, index: usize) -> bool {
         let is_sampled = || self.samples.as_ref().is_some_and(|samples| !samples.stalls[index].is_empty());
         self.liveness.is_err() || self.count_at(index).is_some() || is_sampled()

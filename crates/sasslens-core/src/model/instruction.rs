@@ -129,10 +129,9 @@ impl fmt::Debug for Instruction {
 /// takes no branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Effects {
-    pub result: Span,
-    pub sources: [Span; 3],
-    /// The second result and further sources of texture and matrix instructions.
-    pub more: Option<(Span, [Span; 2])>,
+    /// Only texture and matrix instructions have a second result, or more than three sources.
+    pub results: [Span; 2],
+    pub sources: [Span; 5],
     /// A bit for each of P0 to P6 and, from bit 8, for each of UP0 to UP6.
     pub written_predicates: u16,
 }
@@ -147,7 +146,7 @@ pub struct Span {
 impl Span {
     pub const EMPTY: Self = Self { first: 0, end: 0 };
 
-    #[inline]
+    #[inline(always)]
     fn set(self) -> RegisterSet {
         RegisterSet::below(self.end) - RegisterSet::below(self.first)
     }
@@ -155,7 +154,7 @@ impl Span {
 
 impl Effects {
     pub const NONE: Self =
-        Self { result: Span::EMPTY, sources: [Span::EMPTY; 3], more: None, written_predicates: 0 };
+        Self { results: [Span::EMPTY; 2], sources: [Span::EMPTY; 5], written_predicates: 0 };
 
     /// `None` if there are more general operands than any known instruction has.
     pub fn of(operands: &[Operand]) -> Option<Self> {
@@ -172,9 +171,7 @@ impl Effects {
                 _ => {}
             }
         }
-        let ([result, second], [a, b, c, d, e]) = (results, sources);
-        let more = (second != Span::EMPTY || d != Span::EMPTY).then_some((second, [d, e]));
-        Some(Self { result, sources: [a, b, c], more, written_predicates })
+        Some(Self { results, sources, written_predicates })
     }
 
     /// A predicate's bit in `written_predicates`.
@@ -183,15 +180,17 @@ impl Effects {
         1 << ((predicate & 7) + if file == RegisterFile::UniformPredicate { 8 } else { 0 })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn reads(&self) -> RegisterSet {
-        let usual = self.sources[0].set() | self.sources[1].set() | self.sources[2].set();
-        self.more.map_or(usual, |(_, [d, e])| usual | d.set() | e.set())
+        let [a, b, c, d, e] = self.sources;
+        let usual = a.set() | b.set() | c.set();
+        if d.end == 0 { usual } else { usual | d.set() | e.set() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn writes(&self) -> RegisterSet {
-        self.more.map_or(self.result.set(), |(second, _)| self.result.set() | second.set())
+        let [first, second] = self.results;
+        if second.end == 0 { first.set() } else { first.set() | second.set() }
     }
 }
 

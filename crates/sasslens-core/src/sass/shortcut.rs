@@ -80,9 +80,8 @@ impl Shortcut {
         let [result, a, b, c] = spans;
         // Predicate 7 is PT, which no instruction changes.
         let effects = Effects {
-            result,
-            sources: [a, b, c],
-            more: None,
+            results: [result, Span::EMPTY],
+            sources: [a, b, c, Span::EMPTY, Span::EMPTY],
             written_predicates: written_predicates & 0x7f7f,
         };
         (!is_illegal).then_some(effects)

@@ -117,8 +117,10 @@ unsafe fn fetch(library: &Library, context: Context, symbol: &CStr) -> Result<Ex
             return Err(Halt::Refused("CUPTI counted nothing".into()));
         }
         let mut values: Vec<sys::CUpti_SassMetrics_InstanceValue> = vec![zeroed(); count * instances];
+        // NVIDIA's header leaves the last field out of this size, and gives it to the records as well.
+        let size = offset_of!(sys::CUpti_SassMetricsFlushData_Params, pMetricsData);
         let record = |values: &mut [sys::CUpti_SassMetrics_InstanceValue]| sys::CUpti_SassMetrics_Data {
-            structSize: size_of::<sys::CUpti_SassMetrics_Data>(),
+            structSize: size,
             pInstanceValues: values.as_mut_ptr(),
             ..zeroed()
         };
@@ -131,7 +133,8 @@ unsafe fn fetch(library: &Library, context: Context, symbol: &CStr) -> Result<Ex
                 numOfPatchedInstructionRecords: count,
                 numOfInstances: instances,
                 pMetricsData: records.as_mut_ptr()
-            }
+            },
+            size
         )?;
         let mut executions = Executions::default();
         for (record, values) in records.iter().zip(values.chunks(instances)) {

@@ -7,6 +7,7 @@
 mod addresses;
 mod allocation;
 mod arrays;
+mod edit;
 mod evidence;
 mod memory;
 mod naming;
@@ -25,9 +26,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub use allocation::{Share, ShareKind, allocation};
+pub use edit::Edit;
 use evidence::Evidence;
 pub use memory::{SpilledValue, StackContent, StackContentKind};
 pub use roll_up::roll_up;
+pub(crate) use tensor::is_tensor_product;
 pub use value::{Identity, LoopPlace, Relation, Value, ValueKind, Why};
 pub use words::ValueWords;
 

@@ -30,12 +30,12 @@ impl TensorOperand {
 }
 
 /// Those that keep their operands in tensor memory (`UTC…`) use no general registers.
-pub(super) fn is_product(instruction: &Instruction) -> bool {
+pub(crate) fn is_tensor_product(instruction: &Instruction) -> bool {
     instruction.mnemonic().ends_with("MMA") && !instruction.mnemonic().starts_with("UTC")
 }
 
 pub(super) fn matrix_read(instruction: &Instruction, read: &Use) -> Option<Matrix> {
-    if !is_product(instruction) {
+    if !is_tensor_product(instruction) {
         return None;
     }
     // A warp group's product takes B from shared memory.
@@ -56,7 +56,7 @@ impl Evidence<'_> {
             })
         });
         let mut writers = writes.iter().filter_map(|&write| self.chains().instruction_of(write));
-        let written = writers.find(|&index| is_product(self.instruction(index)));
+        let written = writers.find(|&index| is_tensor_product(self.instruction(index)));
         written.map(|index| TensorOperand { matrix: Matrix::C, index }).or(read)
     }
 
@@ -126,7 +126,7 @@ impl Evidence<'_> {
             let uses =
                 chains.results(index).iter().take(8).flat_map(|&result| self.def_use.nearby_uses(result));
             let (products, others): (Vec<usize>, Vec<usize>) =
-                uses.map(|read| read.index).partition(|&user| is_product(self.instruction(user)));
+                uses.map(|read| read.index).partition(|&user| is_tensor_product(self.instruction(user)));
             match products.into_iter().filter(|&next| next > index).min() {
                 Some(next) if others.is_empty() => index = next,
                 _ => return others,

@@ -242,10 +242,10 @@ impl NameTrace<'_, '_> {
                 if *operator == Operator::Multiply
                     || *symbol == "/" && operands.last() == Some(&Expression::Literal) =>
             {
-                let is_product = |each: &Expression| {
+                let is_tensor_product = |each: &Expression| {
                     matches!(each, Expression::Operation { operator: Operator::Multiply, .. })
                 };
-                let has_inner_product = operands.len() > 2 || operands.iter().any(is_product);
+                let has_inner_product = operands.len() > 2 || operands.iter().any(is_tensor_product);
                 if opcodes::is_float_product(instruction) {
                     self.may_be_factor = has_inner_product && self.is_only_a_factor();
                     return Some(Fit::Certain);
@@ -305,7 +305,7 @@ impl NameTrace<'_, '_> {
         });
         let is_one_instruction = || match &statement.value {
             Expression::Operation { operator: Operator::Add, operands, .. } => {
-                let is_product = |each: &&Expression| {
+                let is_tensor_product = |each: &&Expression| {
                     matches!(each, Expression::Operation { operator: Operator::Multiply, .. })
                 };
                 let is_plain = |each: &Expression| {
@@ -314,7 +314,7 @@ impl NameTrace<'_, '_> {
                 let is_fused = opcodes::is_fused(self.evidence.instruction(self.index));
                 operands.len() == 2
                     && operands.iter().all(|each| {
-                        is_plain(each) || is_fused && is_product(&each) && each.parts().all(is_plain)
+                        is_plain(each) || is_fused && is_tensor_product(&each) && each.parts().all(is_plain)
                     })
             }
             _ => operations.sum::<usize>() <= 1,

@@ -17,12 +17,14 @@
 
 mod build;
 mod events;
+mod jumps;
 mod waits;
 
 use std::sync::Arc;
 
 pub use events::{LineEvents, Reach};
 use index_vec::IndexVec;
+pub use jumps::BorrowedPeak;
 pub use waits::{Awaited, WaitEnd, WaitNote, wait_notes};
 
 use crate::Fold;

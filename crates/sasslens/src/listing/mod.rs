@@ -2,6 +2,7 @@
 
 mod bodies;
 mod calls;
+mod main_loop;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -10,7 +11,7 @@ pub use calls::{CallGroup, call_groups};
 use index_vec::IndexVec;
 
 use crate::Fold;
-use crate::frame_tree::{CopyId, FrameTree, LineEvents, LineId, Tally, WaitNote};
+use crate::frame_tree::{BorrowedPeak, CopyId, FrameTree, LineEvents, LineId, Tally, WaitNote};
 use crate::model::{Figures, Location, Name, SassFunction, SourceFile};
 use crate::source::{ScopeKind, Source, Sources};
 
@@ -23,6 +24,8 @@ pub struct Listing {
     pub bodies: Vec<Body>,
     /// The function's own instructions that have no line.
     pub unplaced: Row,
+    /// For a library's own matrix kernel: the body with its main loop, and that loop's line. It is the one to read first.
+    pub main_loop: Option<(usize, u32)>,
 }
 
 /// All copies of one function.
@@ -62,6 +65,8 @@ pub struct Row {
     pub calls: Vec<CallGroup>,
     /// The largest first.
     pub waits: Vec<WaitNote>,
+    /// Set if the line's highest count is really another line's.
+    pub borrowed_peak: Option<BorrowedPeak>,
 }
 
 impl Listing {
@@ -76,6 +81,8 @@ impl Listing {
         let mut rows = Rows { tree, bodies, body_of };
         rows.add_instructions();
         rows.add_waits();
+        rows.add_borrowed_peaks();
+        let main_loop = main_loop::line(tree).map(|line| rows.key_of(line));
         let Rows { mut bodies, body_of, .. } = rows;
 
         let Tally { instructions, total, .. } = tree.unplaced[0].clone();
@@ -88,6 +95,9 @@ impl Listing {
         for (position, body) in bodies.iter_mut().enumerate().take(most_bodies) {
             body.is_shown = position == 0 || body.kind != BodyKind::Launcher;
         }
+        if let Some((position, _)) = main_loop {
+            bodies[position].is_shown = true;
+        }
         sources.parse_all(bodies.iter().filter(|body| body.is_shown).map(|body| &*body.file));
         for (id, line) in tree.lines.iter_enumerated() {
             if bodies[body_of[line.copy]].is_shown {
@@ -97,7 +107,7 @@ impl Listing {
         for body in bodies.iter_mut().filter(|body| body.is_shown) {
             body.add_source(sources);
         }
-        Self { bodies, unplaced }
+        Self { bodies, unplaced, main_loop }
     }
 }
 
@@ -138,6 +148,18 @@ impl Rows<'_> {
             for line in tree.stack(liveness.peak_index) {
                 self.row(self.key_of(line)).is_peak = true;
             }
+        }
+    }
+
+    fn add_borrowed_peaks(&mut self) {
+        let mut by_row = BTreeMap::<RowKey, (LineId, Vec<usize>)>::new();
+        for (line, instructions) in self.tree.instructions_with_inlined().into_iter_enumerated() {
+            by_row.entry(self.key_of(line)).or_insert((line, Vec::new())).1.extend(instructions);
+        }
+        for (key, (line, mut instructions)) in by_row {
+            instructions.sort_unstable();
+            instructions.dedup();
+            self.row(key).borrowed_peak = self.tree.borrowed_peak(&self.tree.lines[line].at, &instructions);
         }
     }
 

@@ -135,15 +135,20 @@ fn bodies<'a>(shown: &'a SourceTree, has_sources: bool) -> Vec<PageBody<'a>> {
 fn lines(kernel: &KernelDetails, shown: &SourceTree) -> Vec<PageLine> {
     let (function, tree) = (kernel.function, &shown.tree);
     let (all_events, own_events) = (tree.events(Reach::WithInlined), tree.events(Reach::Own));
-    let mut lines = Vec::new();
+    let (mut lines, instructions) = (Vec::new(), tree.instructions_with_inlined());
     for (id, line) in tree.lines.iter_enumerated() {
+        let borrowed = tree.borrowed_peak(&line.at, &instructions[id]);
+        let mut notes = Vec::from_iter(
+            borrowed.map(|borrowed| PageNote::of_borrowed_peak(&borrowed, line.tally.busiest)),
+        );
+        notes.extend(notes::of_line(kernel, &all_events[id], &line.tally.total));
         let (own, total) = (&line.tally.own, &line.tally.total);
         let can_open = own.instructions < total.instructions;
         lines.push(PageLine {
             body: line.copy.index(),
             number: line.at.line,
             figures: PageFigures::of(function, total, &all_events[id].waits),
-            notes: notes::of_line(kernel, &all_events[id], total),
+            notes,
             notes_when_open: if can_open { notes::of_line(kernel, &own_events[id], own) } else { Vec::new() },
             folded: busiest_folded(kernel, line),
         });

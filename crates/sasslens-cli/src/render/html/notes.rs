@@ -27,11 +27,17 @@ enum PageTone {
     /// Any other access to local memory.
     Local,
     Wait,
+    /// The line's count is really another line's.
+    Borrowed,
 }
 
 impl PageNote {
     fn new(tone: PageTone, text: String) -> Self {
         Self { tone, text, detail: None, index: None }
+    }
+
+    pub fn of_borrowed_peak(borrowed: &sasslens::frame_tree::BorrowedPeak, index: Option<usize>) -> Self {
+        Self { index, ..Self::new(PageTone::Borrowed, line_notes::borrowed_peak(borrowed)) }
     }
 
     fn of_wait(function: &SassFunction, note: &WaitNote) -> Self {

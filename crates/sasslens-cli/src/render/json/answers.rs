@@ -39,6 +39,8 @@ struct LineRecord<'a> {
     line: u32,
     source: Option<&'a str>,
     is_peak: bool,
+    /// The median live count, where `peak_live` comes from a few instructions scheduled among another line's. Else null.
+    typical_live: Option<u16>,
     #[serde(flatten)]
     figures: FiguresRecord<'a>,
 }
@@ -58,7 +60,13 @@ impl<'a> BodyRecord<'a> {
         let rows = body.rows.iter().filter(|(_, row)| row.figures.instructions > 0);
         let lines = rows.map(|(&line, row)| {
             let source = body.source.as_ref().and_then(|source| source.line(line));
-            LineRecord { line, source, is_peak: row.is_peak, figures: (&row.figures).into() }
+            LineRecord {
+                line,
+                source,
+                is_peak: row.is_peak,
+                typical_live: row.borrowed_peak.as_ref().map(|borrowed| borrowed.typical),
+                figures: (&row.figures).into(),
+            }
         });
         let called_from = body.called_from.iter().map(PlaceRecord::from).collect();
         Self {

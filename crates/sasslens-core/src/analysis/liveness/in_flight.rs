@@ -4,7 +4,7 @@
 
 use super::RoutineBody;
 use crate::model::RegisterFile::General;
-use crate::model::{Instruction, RegisterSet, Role};
+use crate::model::{Instruction, OpcodeClass, RegisterSet, Role};
 
 /// The registers of the open batch, then of the closed ones from the newest. A wait can spare seven batches, so
 /// all older ones share the last place.
@@ -37,11 +37,7 @@ impl Batches {
 
 /// Adds to the set of each instruction what may be in flight when it is reached.
 pub(super) fn add_to(live: &mut [RegisterSet], body: &RoutineBody) {
-    if !body
-        .instructions
-        .iter()
-        .any(|instruction| instruction.opcode.class == crate::model::OpcodeClass::GroupProduct)
-    {
+    if !body.instructions.iter().any(|instruction| instruction.opcode.class == OpcodeClass::GroupProduct) {
         return;
     }
     let mut at_start = vec![Batches::default(); body.graph.blocks.len()];

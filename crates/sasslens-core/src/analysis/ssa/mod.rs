@@ -167,7 +167,8 @@ impl ChainBuilder<'_> {
         let (arguments, results) = self.code.passed_at(index);
         let first_read = self.reads.len();
         let spill = Spill::at(&self.code, index);
-        self.read_sources(index, spill.is_some(), state);
+        let operands = instruction.operands();
+        self.read_sources(index, &operands, spill.is_some(), state);
         for register in arguments.iter() {
             let def = state[usize::from(register)];
             self.reads.push(Use { def, index, register, source: None, part: 0, width: 1, is_move: false });
@@ -181,7 +182,7 @@ impl ChainBuilder<'_> {
                 }
             }
         }
-        for operand in value_operands(instruction, Direction::Write) {
+        for operand in value_operands(&operands, Direction::Write) {
             for (part, place) in places(operand) {
                 let moved = match &spill {
                     Some(reload) => self.slots.place(reload, part).map(|slot| state[slot]),
@@ -198,16 +199,14 @@ impl ChainBuilder<'_> {
         }
     }
 
-    fn read_sources(&mut self, index: usize, is_spill: bool, state: &SsaState) {
-        let instruction = &self.code.instructions[index];
-        let stays_general = value_operands(instruction, Direction::Read)
-            .chain(value_operands(instruction, Direction::Write))
-            .all(|operand| operand.file == RegisterFile::General);
-        let is_copy = instruction.role() == Role::Copy && stays_general;
+    fn read_sources(&mut self, index: usize, operands: &[Operand], is_spill: bool, state: &SsaState) {
+        let role = self.code.instructions[index].role();
+        let is_copy =
+            role == Role::Copy && operands.iter().all(|operand| operand.file != RegisterFile::Uniform);
         let is_save =
             self.code.local_access_at(index).is_some_and(|each| each.class == LocalAccessKind::CalleeSave);
-        let has_address = matches!(instruction.role(), Role::Memory(access) if access.address.is_some());
-        for (source, operand) in value_operands(instruction, Direction::Read).enumerate() {
+        let has_address = matches!(role, Role::Memory(access) if access.address.is_some());
+        for (source, operand) in value_operands(operands, Direction::Read).enumerate() {
             let is_data = operand.file == RegisterFile::General && (source > 0 || !has_address);
             for (part, place) in places(operand) {
                 let (def, register) = (state[place], operand.first + part);
@@ -248,8 +247,8 @@ impl ChainBuilder<'_> {
 }
 
 /// An instruction's general and uniform operands.
-fn value_operands(instruction: &Instruction, direction: Direction) -> impl Iterator<Item = Operand> {
-    instruction.operands().into_iter().filter(move |operand| {
+fn value_operands(operands: &[Operand], direction: Direction) -> impl Iterator<Item = Operand> {
+    operands.iter().copied().filter(move |operand| {
         operand.access == direction && matches!(operand.file, RegisterFile::General | RegisterFile::Uniform)
     })
 }

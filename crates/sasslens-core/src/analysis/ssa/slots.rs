@@ -22,8 +22,8 @@ pub struct Spill {
 
 impl Spill {
     pub fn at(code: &RoutineCode, index: usize) -> Option<Self> {
-        let Role::Memory(access) = code.instructions[index].role() else { return None };
         let class = code.local_access_at(index)?.class;
+        let Role::Memory(access) = code.instructions[index].role() else { return None };
         class.is_spill().then_some(Self { access, is_shared: class == LocalAccessKind::SharedSpill })
     }
 

@@ -206,6 +206,11 @@ impl Arithmetic {
         self.start
     }
 
+    /// Its text without white space. `text` is the whole file.
+    pub fn spelling(&self, text: &str) -> String {
+        text[self.start..self.end.0].split_whitespace().collect()
+    }
+
     /// The edits for the precisions in `operations`. `text` is the whole file.
     pub fn edits(&self, operations: &BTreeSet<Operation>, text: &str) -> Vec<Edit> {
         let has = |is_double| operations.iter().any(|operation| operation.is_double() == is_double);

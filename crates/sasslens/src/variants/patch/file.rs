@@ -79,6 +79,12 @@ impl EditedFile {
         }
     }
 
+    /// Whether an expression that is spelt like this one is rewritten already.
+    pub fn rewrites_twin_of(&self, expression: &Arithmetic) -> bool {
+        let spelling = expression.spelling(&self.text);
+        self.expressions.keys().any(|other| other.spelling(&self.text) == spelling)
+    }
+
     pub fn has_edits(&self) -> bool {
         !self.edits.is_empty() || self.needs_header()
     }

@@ -52,8 +52,10 @@ pub struct ManualStep {
 pub struct KernelEdits {
     kernel: String,
     wanted: Vec<WantedEdit>,
-    /// All of the user's lines in the kernel. Empty if the variant changes only some sites.
+    /// All of the user's lines in the kernel.
     own_lines: BTreeSet<Location>,
+    /// For a variant that changes only some sites: the lines of the others.
+    spared_lines: Option<BTreeSet<Location>>,
 }
 
 struct WantedEdit {
@@ -97,10 +99,14 @@ impl KernelEdits {
                 wanted.push(WantedEdit { change: change.clone(), at: at.cloned(), is_editable, by_hand });
             }
         }
-        let own = function.frames.all.iter().filter(|frame| !frame.is_library && variant.sites.is_none());
+        let own = function.frames.all.iter().filter(|frame| !frame.is_library);
+        let spared =
+            rebuilder.sites().iter().filter(|site| variant.change_at(site.id, site.operation).is_none());
+        let spared = spared.filter_map(|site| Some(own_frame(function, site.frame)?.at.clone()));
         Self {
             kernel: function.label.clone(),
             wanted,
+            spared_lines: variant.sites.is_some().then(|| spared.collect()),
             own_lines: own.map(|frame| frame.at.clone()).collect(),
         }
     }
@@ -122,7 +128,7 @@ impl Patch {
             }
             let what = match outcome {
                 Some(Ok(true)) => continue,
-                Some(Ok(false)) if edits.own_lines.is_empty() => {
+                Some(Ok(false)) if edits.spared_lines.is_some() => {
                     format!("none is written on this line; {by_hand}")
                 }
                 Some(Ok(false)) => NOT_WRITTEN_HERE.into(),
@@ -132,7 +138,7 @@ impl Patch {
             self.manual_steps.push(ManualStep { kernel: edits.kernel.clone(), change, at, what });
         }
         for operation in operations {
-            self.edit_whole_functions(&edits.own_lines, operation, sources);
+            self.edit_whole_functions(&edits.own_lines, edits.spared_lines.as_ref(), operation, sources);
         }
     }
 
@@ -201,15 +207,29 @@ impl Patch {
 
     /// Edits all of these lines' functions. An operation that the compiler hoisted has lost its line, and of two
     /// that it merged only one has kept it.
-    fn edit_whole_functions(&mut self, lines: &BTreeSet<Location>, operation: Operation, sources: &Sources) {
+    ///
+    /// Where some lines are `spared`, only the twins of edited expressions join them. Editing one of two merged
+    /// operations would part them, and bring the other back with its call.
+    fn edit_whole_functions(
+        &mut self,
+        lines: &BTreeSet<Location>,
+        spared: Option<&BTreeSet<Location>>,
+        operation: Operation,
+        sources: &Sources,
+    ) {
         let mut searched = BTreeSet::new();
         for at in lines {
             let Ok(file) = self.open(at, sources) else { continue };
             let Some((first, last)) = arithmetic::function_around(file, at.line) else { continue };
             if searched.insert((&at.file, first, last)) {
-                let lines = (first..=last).filter(|&line| !arithmetic::declares_integer(file, line));
-                let found = lines.filter_map(|line| arithmetic::find(file, line, operation).ok());
-                file.add_expressions(found.flatten().collect(), operation);
+                let is_spared =
+                    |line| spared.is_some_and(|spared| spared.contains(&Location { line, ..at.clone() }));
+                let lines = (first..=last)
+                    .filter(|&line| !is_spared(line) && !arithmetic::declares_integer(file, line));
+                let mut found: Vec<_> =
+                    lines.filter_map(|line| arithmetic::find(file, line, operation).ok()).flatten().collect();
+                found.retain(|expression| spared.is_none() || file.rewrites_twin_of(expression));
+                file.add_expressions(found, operation);
             }
         }
     }

@@ -8,7 +8,7 @@ import { sourceRows } from "./source-rows.js";
 
 /** Deeper bodies are indented no further, and their titles give the depth. */
 const DEEPEST_INDENT = 16;
-const NOTE_SIGNS = { call: "▼", spill: "✕", local: "≡", wait: "⇄", variant: "◇" };
+const NOTE_SIGNS = { call: "▼", spill: "✕", local: "≡", wait: "⇄", borrowed: "≈" };
 
 /** @typedef {import("./source-rows.js").SourceRow} SourceRow */
 
