@@ -153,9 +153,16 @@ fn sources_are_added_unless_declined() {
 fn doctor_says_what_is_missing_for_what() {
     let folder = folder();
     fs::write(folder.path().join("empty.so"), "").unwrap();
-    let ran = Run::of(&mut sasslens(folder.path(), &["doctor", "--cupti", "empty.so"]));
+    let ran =
+        Run::of(&mut sasslens(folder.path(), &["doctor", "--cupti", "empty.so", "--ptxas", "empty.so"]));
     assert_eq!(ran.code, Some(0));
-    for finding in ["CUPTI      cannot use", "analysis   ready", "recording  not ready"] {
+    for finding in [
+        "CUPTI      cannot use",
+        "analysis   ready",
+        "recording  not ready",
+        "what-if    not ready",
+        "tune       not ready",
+    ] {
         assert!(ran.stdout.contains(finding), "{}", ran.stdout);
     }
 }

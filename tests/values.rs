@@ -242,6 +242,61 @@ fn a_team_kernel_is_its_outer_lambda() {
     );
 }
 
+#[test]
+fn each_policy_opens_on_the_users_code_and_its_shares_add_up() {
+    let listings = ok("annotate testdata/values/policies.cubin --all --format json").records();
+    assert!(listings.len() >= 3);
+    for listing in listings {
+        assert!(listing["bodies"][0]["file"].as_str().unwrap().ends_with("kokkos_policies.cpp"), "{listing}");
+        let tree = ok(&format!(
+            "inlines testdata/values/policies.cubin -k ^{}$ --format json",
+            listing["symbol"].as_str().unwrap()
+        ))
+        .records()
+        .remove(0);
+        fn shares(node: &Value) -> u64 {
+            number(&node["self"]["at_peak"]) + list(&node["children"]).iter().map(shares).sum::<u64>()
+        }
+        assert_eq!(shares(&tree), number(&listing["peak_live"]), "{}", listing["name"]);
+    }
+}
+
+/// The scheduler put three of line 18's instructions among the loads of the neighbour's cell.
+#[test]
+fn a_jump_that_is_another_lines_is_said_to_be_so() {
+    let listing = ok("annotate testdata/values/fv.cubin -k residual --format json").records().remove(0);
+    let line = |number: u64| {
+        list(&listing["bodies"][0]["lines"]).iter().find(|line| line["line"] == number).unwrap()
+    };
+    assert!(number(&line(18)["typical_live"]) + 30 < number(&line(18)["peak_live"]), "{}", line(18));
+    assert!(line(28)["typical_live"].is_null());
+    assert!(
+        ok("annotate testdata/values/fv.cubin -k residual")
+            .stdout
+            .contains("typically 97 live: only 3 of 98 instructions")
+    );
+}
+
+#[test]
+fn a_librarys_matrix_kernel_opens_on_its_main_loop() {
+    let has_main_loop = |flags: &str| {
+        ok(&format!("annotate testdata/values/out_param.cubin {flags}")).stdout.contains("main loop")
+    };
+    assert_eq!([has_main_loop(""), has_main_loop("--library .")], [false, true]);
+}
+
+#[test]
+fn what_the_compiler_merged_or_split_is_not_given_one_variables_name() {
+    let weights = explained("merged", "weights");
+    assert!(
+        ["w0", "w1", "w2", "w3"].iter().all(|name| registers(&weights, json!({"name": name})) <= 2),
+        "{weights}"
+    );
+    let stencil = explained("merged", "stencil");
+    assert_eq!(registers(&stencil, json!({"variable": "east"})), 0, "{stencil}");
+    assert_eq!(registers(&stencil, json!({"name": "count", "relation": "address"})), 0, "{stencil}");
+}
+
 /// The registers are held against liveness, which knows nothing of values. A kernel has no caller to book a lost one to.
 #[test]
 fn at_every_instruction_each_live_register_is_in_exactly_one_value() {

@@ -234,6 +234,23 @@ fn a_patch_removes_the_calls_and_keeps_the_hosts_results() {
     }
 }
 
+/// The compiler computes `r / h` once for both functions, so editing only the line that it kept would remove no call.
+#[test]
+#[ignore = "needs nvcc 13.0 and patch on PATH"]
+fn a_patch_edits_every_spelling_of_a_division_that_the_compiler_shared() {
+    let bench = Bench::new();
+    let source = "__device__ double weight(double r, double h) { return r / h + 1; }
+__device__ double slope(double r, double h) { return r / h * 3; }
+__global__ void k(double* p) { p[0] = weight(p[1], p[2]) * slope(p[1], p[2]); }
+";
+    fs::write(bench.path("k.cu"), source).unwrap();
+    bench.shell("nvcc -arch=sm_90 -lineinfo -cubin k.cu");
+    assert_eq!(list(&bench.run("summary k.cubin --format json").record("k")["calls"]).len(), 1);
+    bench.run("what-if k.cubin --change div-f64 --patch p");
+    bench.shell("patch -p1 < p && nvcc -arch=sm_90 -lineinfo -cubin k.cu");
+    assert_eq!(bench.run("summary k.cubin --format json").record("k")["calls"], json!([]));
+}
+
 #[test]
 #[ignore = "needs nvcc 13.0 on PATH"]
 fn what_a_patch_cannot_edit_is_named() {

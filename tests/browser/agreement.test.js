@@ -7,7 +7,9 @@ import { test } from "node:test";
 import { answer, answers, configWith, report, root, run, texts, visit } from "./harness.js";
 
 /** So high that a list has all its rows in the document. */
-const TALL = { viewport: { width: 1600, height: 6000 } };
+const tall = (rows) => ({ viewport: { width: 1600, height: Math.max(6000, 40 * rows) } });
+/** The inputs with more kernels than this have instances of one template. */
+const MOST_OPENED = 60;
 const config = configWith("registers = 24");
 
 const inputs = readdirSync(path.join(root, "testdata"), { recursive: true })
@@ -80,8 +82,9 @@ async function firstBodyOf(page) {
 
 async function assertKernelAgrees(page, input, summary, annotated) {
   const shown = await firstBodyOf(page);
-  const [body] = annotated.bodies;
-  assert.equal(shown.name, body.function);
+  // A listing starts with a launched lambda, which the page shows inside its kernel.
+  const body = annotated.bodies.slice(0, 2).find((each) => each.function === shown.name);
+  assert.ok(body, shown.name);
   assert.deepEqual(
     shown.lines.map((cells) => cells.slice(0, 3)),
     body.lines.map((line) => [String(line.line), known(line.peak_live), String(line.at_peak || "")]),
@@ -111,7 +114,7 @@ for (const input of inputs) {
       const rows = await tableOf(page);
       assert.equal(rows.length, summaries.length);
       const listings = answers("annotate", input, "--all");
-      for (const { link, cells } of rows) {
+      for (const [position, { link, cells }] of rows.entries()) {
         const summary = linked(summaries, link);
         assertRowAgrees(cells, summary);
         const annotated = listings.find(
@@ -120,7 +123,7 @@ for (const input of inputs) {
             each.arch === summary.arch &&
             each.registers === summary.registers,
         );
-        if (!annotated?.bodies.length) continue;
+        if (!annotated?.bodies.length || position >= MOST_OPENED) continue;
         await page.goto(address + link);
         await page.waitForURL(/at=0x/);
         await assertKernelAgrees(page, input, summary, annotated);
@@ -143,6 +146,6 @@ for (const input of inputs) {
         );
       }
     };
-    return visit(`${address}#view=kernels`, check, TALL);
+    return visit(`${address}#view=kernels`, check, tall(summaries.length));
   });
 }

@@ -35,6 +35,8 @@ enum Job {
     BenchRecord(record::bench::Options),
     /// Record testdata/recordings/ again, on a Hopper GPU.
     Recordings(record::Binary),
+    /// Record and tune testdata/tuning/ again, on a Hopper GPU.
+    Tunings(record::Binary),
     /// Compile testdata/ again from its sources.
     Testdata(testdata::Options),
 }
@@ -51,6 +53,7 @@ fn main() -> anyhow::Result<()> {
         Job::CompareNcu(options) => record::compare_ncu::run(&options),
         Job::BenchRecord(options) => record::bench::run(&options),
         Job::Recordings(binary) => record::fixtures::run(&binary),
+        Job::Tunings(binary) => record::fixtures::tunings(&binary),
         Job::Testdata(options) => testdata::run(&options),
     }
 }

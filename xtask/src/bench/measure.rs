@@ -1,7 +1,7 @@
 //! The time and memory of one command.
 
 use std::fmt;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -49,11 +49,14 @@ fn run_once(command: &[&str]) -> Result<Measured> {
     let mut timed = Command::new("time");
     timed.args(["--quiet", "-f", "%M", "-o"]).arg(report.path()).args(command);
     let began = Instant::now();
-    let status = timed.stdout(Stdio::null()).stderr(Stdio::null()).status().context("cannot run GNU time")?;
+    let is_audit = matches!(command[1], "check" | "diff");
+    let stdout = if is_audit { Stdio::piped() } else { Stdio::null() };
+    let Output { status, stdout, .. } =
+        timed.stdout(stdout).stderr(Stdio::null()).output().context("cannot run GNU time")?;
     let seconds = began.elapsed().as_secs_f64();
-    // An audit that fails has still done its work.
-    let is_failed_audit = command[1] == "check" && status.code() == Some(1);
-    ensure!(status.success() || is_failed_audit, "`{}` failed", command.join(" "));
+    // An audit that prints its verdict has done its work, whatever that is.
+    let has_verdict = matches!(status.code(), Some(1 | 2)) && !stdout.is_empty();
+    ensure!(status.success() || has_verdict, "`{}` failed", command.join(" "));
     let kilobytes: f64 = std::fs::read_to_string(&report)?.trim().parse()?;
     Ok(Measured { seconds, megabytes: kilobytes * 1024.0 / 1e6, runs: 1 })
 }

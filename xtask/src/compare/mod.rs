@@ -58,9 +58,9 @@ enum Mode {
     Real,
     /// Rewrite its words with random register numbers and flipped modifiers, and compare those.
     Mutated,
-    /// Count the unknown words in all of the code. LiveSet no nvdisasm.
+    /// Count the unknown words in all of the code. Needs no nvdisasm.
     Census,
-    /// Analyse all of the code, and check that no peak exceeds its kernel's registers. LiveSet no nvdisasm.
+    /// Analyse all of the code, and check that no peak exceeds its kernel's registers. Needs no nvdisasm.
     Peaks,
     /// Print one word of each shape with nvdisasm's answer, for testdata/decoder/.
     Words,

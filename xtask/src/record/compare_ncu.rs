@@ -11,7 +11,7 @@ use super::{Binary, Shell};
 pub struct Options {
     #[command(flatten)]
     binary: Binary,
-    /// A report in which no two cubins share a kernel's symbol. LiveSet ncu and Python's ncu_report.
+    /// A report in which no two cubins share a kernel's symbol. Needs ncu and Python's ncu_report.
     report: PathBuf,
 }
 

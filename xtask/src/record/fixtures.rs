@@ -1,4 +1,4 @@
-//! Makes testdata/recordings/ on a Hopper GPU. LiveSet ncu, mpirun, flock and Python's ncu_report too.
+//! Makes the test data that only a Hopper GPU can. The recordings need ncu, mpirun, flock and Python's ncu_report too.
 
 use std::fs;
 
@@ -48,6 +48,17 @@ pub fn run(binary: &Binary) -> Result<()> {
     }
     let (totals, _) = shell.run("python3 gpu/ncu_totals.py mesh.ncu-rep")?;
     Ok(keep("mesh-ncu-totals.csv.zst", &zstd::encode_all(totals.as_bytes(), 19)?)?)
+}
+
+/// A capture, the results of tuning its program, and what `tune` printed.
+pub fn tunings(binary: &Binary) -> Result<()> {
+    let (shell, folder) = (Shell::new(binary)?, testdata().join("tuning"));
+    fs::create_dir_all(&folder)?;
+    shell.run("nvcc -arch=sm_90 -lineinfo gpu/tets.cu -o tets; $SASSLENS record -o tets.capture ./tets")?;
+    let (printed, _) = shell.run("$SASSLENS tune -k residual -o tets.json -- ./tets")?;
+    fs::write(folder.join("tets.capture"), with_neutral_host(&shell.read("tets.capture")?)?)?;
+    fs::write(folder.join("tets.json"), shell.read("tets.json")?)?;
+    Ok(fs::write(folder.join("tets.txt"), printed)?)
 }
 
 /// Replaces the first frame, which describes the process.

@@ -11,7 +11,7 @@ const MOST_STEPS: usize = 24;
 
 /// The accesses that a value's arithmetic ends in.
 pub(super) struct Destination {
-    /// The array that the nearest of them touches, if it has a name.
+    /// The array that it points into or, for an offset that several share, the one that needs it longest.
     pub array: Option<String>,
 }
 
@@ -41,9 +41,14 @@ impl Evidence<'_> {
             return None;
         }
         let own = self.pointers.base(value).and_then(|base| self.pointer_parameter(base));
-        let mut named = accesses.into_iter().filter(|&(_, can_be_named)| can_be_named);
-        Some(Destination {
-            array: own.or_else(|| named.find_map(|(index, _)| Some(self.array(index)?.name))),
-        })
+        accesses.sort_unstable();
+        let mut names = Vec::new();
+        for (index, can_be_named) in accesses {
+            if can_be_named {
+                names.extend(self.array(index).map(|array| array.name));
+            }
+        }
+        // A 64-bit count among the parameters looks like a pointer, but nothing is accessed through it.
+        Some(Destination { array: own.filter(|own| names.contains(own)).or_else(|| names.pop()) })
     }
 }

@@ -191,16 +191,24 @@ impl Evidence<'_> {
     /// A constant or a block's index often reaches a general register by way of a uniform one.
     fn role_through_uniform(&self, value: DefId, index: usize) -> Role {
         let chains = self.chains();
-        let role = self.instruction(index).role();
-        let part = chains.results(index).iter().position(|&result| result == value).unwrap_or(0);
+        let (role, part) = self.role_of_part(value, index);
         let source = chains.reads(index).get(part).filter(|_| role == Role::Copy);
         match source
-            .and_then(|source| chains.instruction_of(source.def))
-            .map(|index| self.instruction(index).role())
+            .and_then(|source| Some(self.role_of_part(source.def, chains.instruction_of(source.def)?).0))
         {
             Some(role @ (Role::ConstantLoad(_) | Role::SpecialRegister | Role::Immediate(_))) => role,
             _ => role,
         }
+    }
+
+    /// The role of an instruction for one of its results, and that result's position. One load can fetch two parameters.
+    fn role_of_part(&self, value: DefId, index: usize) -> (Role, usize) {
+        let part = self.chains().results(index).iter().position(|&result| result == value).unwrap_or(0);
+        let mut role = self.instruction(index).role();
+        if let Role::ConstantLoad(slot) = &mut role {
+            slot.offset = slot.offset.wrapping_add(4 * part as u16);
+        }
+        (role, part)
     }
 
     fn is_return_address(&self, index: usize, uses: &[Use]) -> bool {

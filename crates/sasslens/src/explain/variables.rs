@@ -174,7 +174,7 @@ impl NameTrace<'_, '_> {
         if self.is_used_in(site, statement) && !self.may_use_own_result(statement) {
             return Vec::new();
         }
-        if self.is_index_arithmetic(site, statement) {
+        if self.is_index_arithmetic(site, statement) || self.is_merged_load(site, statement) {
             return Vec::new();
         }
         if statement.effect == Effect::Other {
@@ -189,6 +189,15 @@ impl NameTrace<'_, '_> {
         let Some(&(position, fit)) = fitting.first() else { return Vec::new() };
         let is_one_of_list = fitting.len() == 1 && matches!(statement.value, Expression::List(_));
         Vec::from_iter(step_of(statement, is_one_of_list.then_some(position)).map(|step| (step, fit)))
+    }
+
+    /// The compiler merges the loads of neighbouring statements into a wide one, which has the line of just one of them.
+    fn is_merged_load(&self, site: &Site, statement: &SourceStatement) -> bool {
+        let Role::Memory(access) = self.evidence.instruction(self.index).role() else { return false };
+        let Some(Expression::Name(name)) = &statement.target else { return false };
+        let bytes =
+            site.declaration(name).filter(|each| !each.is_pointer).and_then(|each| each.number_bytes());
+        bytes.is_some_and(|bytes| u32::from(access.bytes) > bytes.max(4))
     }
 
     /// Whether the value is an offset that the statement computes for a subscript, and that later lines use again.
@@ -261,6 +270,13 @@ impl NameTrace<'_, '_> {
             }
             Expression::Operation { operator: Operator::Add | Operator::AddressOf, .. } => {
                 possible_if(opcodes::is_integer(instruction) || opcodes::is_conversion(instruction))
+            }
+            // `edge ? c : c + 1` becomes `c + (edge ? 0 : 1)`, whose choice between numbers is only a part.
+            Expression::Operation { operands, .. }
+                if instruction.mnemonic() == "SEL" && operands.len() == 3 =>
+            {
+                let chooses_a_number = instruction.reads(RegisterFile::General).len() < 2;
+                possible_if(!chooses_a_number || operands[1..].contains(&Expression::Literal))
             }
             _ => Some(Fit::Possible),
         }
