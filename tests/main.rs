@@ -26,6 +26,7 @@ mod output_files;
 mod record;
 mod record_gpu;
 mod report;
+mod results;
 mod schemas;
 mod session;
 mod sources;

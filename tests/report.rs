@@ -56,6 +56,13 @@ impl Page {
     }
 }
 
+#[test]
+fn saved_results_and_borrowed_peaks_stand_at_their_lines() {
+    let tuned = Page::of("testdata/tuning/tets.capture testdata/tuning/tets.json -k residual").everything();
+    assert!(tuned.contains("tuned: call-free double division") && tuned.contains("(recommended)"));
+    assert!(Page::of("testdata/values/fv.cubin").everything().contains("typically 97 live"));
+}
+
 fn text(value: &Value) -> &str {
     value.as_str().expect("a string")
 }

@@ -269,7 +269,7 @@ fn a_jump_that_is_another_lines_is_said_to_be_so() {
         list(&listing["bodies"][0]["lines"]).iter().find(|line| line["line"] == number).unwrap()
     };
     assert!(number(&line(18)["typical_live"]) + 30 < number(&line(18)["peak_live"]), "{}", line(18));
-    assert!(line(28)["typical_live"].is_null());
+    assert!(line(25)["typical_live"].is_null(), "the loads that raise the count are this line's own");
     assert!(
         ok("annotate testdata/values/fv.cubin -k residual")
             .stdout

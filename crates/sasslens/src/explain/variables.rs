@@ -174,7 +174,7 @@ impl NameTrace<'_, '_> {
         if self.is_used_in(site, statement) && !self.may_use_own_result(statement) {
             return Vec::new();
         }
-        if self.is_index_arithmetic(site, statement) || self.is_merged_load(site, statement) {
+        if self.is_index_arithmetic(site, statement) || self.is_wider_than_target(site, statement) {
             return Vec::new();
         }
         if statement.effect == Effect::Other {
@@ -192,12 +192,16 @@ impl NameTrace<'_, '_> {
     }
 
     /// The compiler merges the loads of neighbouring statements into a wide one, which has the line of just one of them.
-    fn is_merged_load(&self, site: &Site, statement: &SourceStatement) -> bool {
-        let Role::Memory(access) = self.evidence.instruction(self.index).role() else { return false };
+    /// It also gives 64-bit arithmetic that it hoists the line of whatever stands beside it.
+    fn is_wider_than_target(&self, site: &Site, statement: &SourceStatement) -> bool {
         let Some(Expression::Name(name)) = &statement.target else { return false };
-        let bytes =
-            site.declaration(name).filter(|each| !each.is_pointer).and_then(|each| each.number_bytes());
-        bytes.is_some_and(|bytes| u32::from(access.bytes) > bytes.max(4))
+        let declared = site.declaration(name).filter(|each| !each.is_pointer && !each.is_reference);
+        let instruction = self.evidence.instruction(self.index);
+        let written = match instruction.role() {
+            Role::Memory(access) => access.bytes,
+            _ => opcodes::bits_written(instruction).unwrap_or(0) / 8,
+        };
+        declared.and_then(|each| each.number_bytes()).is_some_and(|bytes| u32::from(written) > bytes.max(4))
     }
 
     /// Whether the value is an offset that the statement computes for a subscript, and that later lines use again.
