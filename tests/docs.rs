@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::common::{Run, root, testdata};
 
 /// The files that examples name, and the test data that stands in for each.
-const STAND_INS: [(&str, &str); 8] = [
+const STAND_INS: [(&str, &str); 7] = [
     ("app", "mesh.cubin"),
     ("libsolver.so", "mesh.cubin"),
     ("build/app", "mesh.cubin"),
@@ -15,7 +15,6 @@ const STAND_INS: [(&str, &str); 8] = [
     ("run.node1.rank0.capture", "recordings/mesh.node1.rank0.capture"),
     ("run.node1.rank1.capture", "recordings/mesh.node1.rank1.capture"),
     ("run.ncu-rep", "recordings/mesh.ncu-repz"),
-    ("src/mesh.cu", "src/mesh.cu"),
 ];
 
 fn pages() -> Vec<PathBuf> {

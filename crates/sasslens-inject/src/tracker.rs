@@ -147,14 +147,12 @@ impl ModuleTracker {
     }
 
     /// The cubin behind [`Self::origin`].
-
     pub fn cubin_of(&self, launch: &Launch) -> Option<Arc<LoadedCubin>> {
         let hash = self.origin(launch).cubin?;
         lock(&self.modules).cubin(hash)
     }
 
     /// Runs work that loads or unloads modules of our own, which no launch of the program can come from.
-
     pub fn untracked<T>(&self, work: impl FnOnce() -> T) -> T {
         let before = IS_UNTRACKED.replace(true);
         let result = work();

@@ -9,7 +9,7 @@ use super::sites::{Site, only};
 use super::value::{Identity, Relation, ValueKind};
 use super::variables::Variable;
 use crate::model::{Def, DefId, Flow, FrameId, LocalAccessKind, Role, Use};
-use crate::source::{Effect, Expression};
+use crate::source::{Declaration, Effect, Expression};
 
 /// How many of the writes that meet in a value are asked for its name.
 const MOST_WRITES: usize = 4;
@@ -171,8 +171,11 @@ impl Evidence<'_> {
             return Identity::new(kind, Relation::Element, Some(name.into()));
         }
         let part_of = || self.computed_for(index, statement, uses);
-        let is_offset =
-            opcodes::is_integer(instruction) || matches!(role, Role::ConstantLoad(_) | Role::Immediate(_));
+        // The constants below the parameters are the sizes of the block and the grid.
+        let is_launch_size =
+            parameter.is_none() && matches!(role, Role::ConstantLoad(slot) if slot.bank == 0);
+        let is_offset = opcodes::is_integer(instruction)
+            || matches!(role, Role::ConstantLoad(_) | Role::Immediate(_)) && !is_launch_size;
         match is_offset.then(|| self.destination(value)).flatten() {
             Some(destination)
                 if destination.array.is_some() || kind == ValueKind::Address || part_of().is_none() =>
@@ -250,13 +253,12 @@ impl Evidence<'_> {
 
     /// What the statement that an intermediate result belongs to computes.
     fn computed_for(&self, index: usize, statement: Option<FrameId>, uses: &[Use]) -> Option<String> {
-        // A constant or an offset that was moved has the line of whatever it was put beside.
+        // A constant, or anything that was hoisted, may have the line of whatever it was put beside.
         let instruction = self.instruction(index);
         let first_use = uses.iter().map(|read| read.index).min_by_key(|&each| (each < index, each));
         let innermost_loop = |index| self.chains().loops_around(index).next();
         let has_loose_line = matches!(instruction.role(), Role::Immediate(_) | Role::ConstantLoad(_))
-            || opcodes::is_integer(instruction)
-                && first_use.and_then(innermost_loop) != innermost_loop(index);
+            || first_use.and_then(innermost_loop) != innermost_loop(index);
         let mut frame = match first_use.filter(|_| has_loose_line || statement.is_none()) {
             Some(user) => *self.levels(user).first()?,
             None => statement?,
@@ -267,6 +269,12 @@ impl Evidence<'_> {
             let own =
                 site.as_ref().filter(|_| !frames.get(frame).is_library || !self.has_own_code_around(frame));
             if let Some((site, name)) = own.and_then(|site| Some((site, computed_by(site)?))) {
+                if site
+                    .declaration(name)
+                    .is_some_and(|declared| self.is_of_another_type(index, uses, declared))
+                {
+                    return None;
+                }
                 let is_reference = site
                     .declaration(name)
                     .is_some_and(|each| each.is_reference || each.is_pointer || !each.bounds.is_empty());
@@ -277,6 +285,21 @@ impl Evidence<'_> {
                 });
             }
             frame = frames.get(frame).caller?;
+        }
+    }
+
+    /// A loop's trip count is no part of a float that stands on its line, nor is float arithmetic part of an index.
+    fn is_of_another_type(&self, index: usize, uses: &[Use], declared: &Declaration) -> bool {
+        let instruction = self.instruction(index);
+        let is_only_compared = || uses.iter().all(|read| self.instruction(read.index).mnemonic() == "ISETP");
+        let is_converted = || uses.iter().any(|read| opcodes::is_conversion(self.instruction(read.index)));
+        match declared.is_float() {
+            Some(true) => opcodes::is_integer(instruction) && is_only_compared(),
+            Some(false) => {
+                (opcodes::is_float_sum(instruction) || opcodes::is_float_product(instruction))
+                    && !is_converted()
+            }
+            None => false,
         }
     }
 

@@ -28,7 +28,6 @@ pub struct LiveValues {
 }
 
 /// A value, which is stored once for all the points at which it is the same.
-
 pub struct LiveValue {
     /// Its next use is that from the first of its points.
     pub value: Value,

@@ -70,7 +70,9 @@ pub(super) fn repair(
 
 /// The functions that the table states in one file, by line, each with the frame that it is inlined into.
 #[derive(Default)]
-struct FileEvidence(BTreeMap<u32, Vec<(Arc<Name>, Option<FrameId>)>>);
+struct FileEvidence(BTreeMap<u32, Vec<StatedFunction>>);
+
+type StatedFunction = (Arc<Name>, Option<FrameId>);
 
 /// The function that holds a frame's line.
 enum Holder<'a> {

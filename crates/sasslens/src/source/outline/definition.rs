@@ -81,6 +81,11 @@ impl Declaration {
         }
     }
 
+    /// Whether it is a floating-point type, if it is a built-in one.
+    pub fn is_float(&self) -> Option<bool> {
+        self.is_number().then_some(matches!(self.type_name.as_str(), "float" | "double" | "half" | "__half"))
+    }
+
     pub fn is_number(&self) -> bool {
         self.number_bytes().is_some()
     }

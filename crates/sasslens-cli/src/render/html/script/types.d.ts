@@ -72,7 +72,11 @@ steps: Array<[number, string]>,
 /**
  * Where the allocated registers go at the peak: how many, and why.
  */
-allocation: Array<[number, string]>, instructions: PageInstructions, frames: PageFrames,
+allocation: Array<[number, string]>,
+/**
+ * What `what-if` or `tune` found for the kernel as a whole.
+ */
+tried: Array<string>, instructions: PageInstructions, frames: PageFrames,
 /**
  * The same with library code open. Null if none is folded.
  */
@@ -253,7 +257,7 @@ waits: Array<PageNote>, };
 
 type PageTime = { total: PageFigure, mean: string, launches: string, };
 
-type PageTone = "call" | "spill" | "local" | "wait";
+type PageTone = "call" | "spill" | "local" | "wait" | "borrowed";
 
 type PageTopStall = { words: string, share: string, };
 

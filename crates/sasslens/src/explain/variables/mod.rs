@@ -4,6 +4,8 @@
 //! the statement itself has no further use for it. From there it is followed outwards, through `return` and through
 //! reference parameters, to the caller's variable.
 
+mod lookalikes;
+
 use super::evidence::Evidence;
 use super::opcodes;
 use super::sites::Site;
@@ -167,14 +169,14 @@ impl NameTrace<'_, '_> {
         site: &Site,
         statement: &'s SourceStatement,
     ) -> Vec<(NamingStep<'s>, Fit)> {
+        if self.is_lookalike(site, statement) {
+            return Vec::new();
+        }
         if statement.effect == Effect::Counts {
             let target = statement.target.as_ref().filter(|_| self.counts());
             return Vec::from_iter(target.map(|target| (NamingStep::Assigns(target), Fit::Possible)));
         }
         if self.is_used_in(site, statement) && !self.may_use_own_result(statement) {
-            return Vec::new();
-        }
-        if self.is_index_arithmetic(site, statement) || self.is_wider_than_target(site, statement) {
             return Vec::new();
         }
         if statement.effect == Effect::Other {
@@ -189,45 +191,6 @@ impl NameTrace<'_, '_> {
         let Some(&(position, fit)) = fitting.first() else { return Vec::new() };
         let is_one_of_list = fitting.len() == 1 && matches!(statement.value, Expression::List(_));
         Vec::from_iter(step_of(statement, is_one_of_list.then_some(position)).map(|step| (step, fit)))
-    }
-
-    /// The compiler merges the loads of neighbouring statements into a wide one, which has the line of just one of them.
-    /// It also gives 64-bit arithmetic that it hoists the line of whatever stands beside it.
-    fn is_wider_than_target(&self, site: &Site, statement: &SourceStatement) -> bool {
-        let Some(Expression::Name(name)) = &statement.target else { return false };
-        let declared = site.declaration(name).filter(|each| !each.is_pointer && !each.is_reference);
-        let instruction = self.evidence.instruction(self.index);
-        let written = match instruction.role() {
-            Role::Memory(access) => access.bytes,
-            _ => opcodes::bits_written(instruction).unwrap_or(0) / 8,
-        };
-        declared.and_then(|each| each.number_bytes()).is_some_and(|bytes| u32::from(written) > bytes.max(4))
-    }
-
-    /// Whether the value is an offset that the statement computes for a subscript, and that later lines use again.
-    fn is_index_arithmetic(&self, site: &Site, statement: &SourceStatement) -> bool {
-        let evidence = self.evidence;
-        let declared = statement.variable().and_then(|name| site.declaration(name));
-        let is_element = matches!(statement.target, Some(Expression::Index { .. } | Expression::Call { .. }));
-        let is_pointer = declared.is_some_and(|each| each.is_pointer || each.is_reference) && !is_element;
-        let is_subscript = |each: &Expression| {
-            !matches!(each, Expression::Name(_) | Expression::Member { .. }) && is_access(site, each)
-        };
-        let reads_a_load = || {
-            let sources = evidence
-                .chains()
-                .reads(self.index)
-                .iter()
-                .filter_map(|read| evidence.chains().instruction_of(read.def));
-            sources.into_iter().any(|source| opcodes::is_load(evidence.instruction(source)))
-        };
-        let is_float = declared.is_some_and(|each| matches!(each.type_name.as_str(), "float" | "double"));
-        let computes_argument = matches!(&statement.value, Expression::Call { arguments, .. }
-            if arguments.iter().any(|each| matches!(each, Expression::Operation { .. })));
-        opcodes::is_integer(evidence.instruction(self.index))
-            && !is_pointer
-            && (is_float || computes_argument || statement.value.all().any(is_subscript) && !reads_a_load())
-            && evidence.destination(self.value).is_some()
     }
 
     fn fit_of(&mut self, site: &Site, expression: &Expression) -> Option<Fit> {
@@ -372,9 +335,9 @@ impl NameTrace<'_, '_> {
     fn is_confirmed(&self, site: &Site, name: &str) -> bool {
         if self.may_be_factor {
             let multiplies = |each: &Expression| match each {
-                Expression::Operation { operator: Operator::Multiply, operands, .. } => {
-                    operands.iter().any(|each| each.root() == Some(name))
-                }
+                Expression::Operation { operator: Operator::Multiply, operands, .. } => operands
+                    .iter()
+                    .any(|each| each.root() == Some(name) && !matches!(each, Expression::Operation { .. })),
                 Expression::Call { arguments, .. } => arguments.iter().any(|each| each.root() == Some(name)),
                 _ => false,
             };
