@@ -102,7 +102,9 @@ class Inputs:
             return
         code = f'#line 1 "{self._source_file(x.code)}"\n{x.code}'
         options = (*assemble_cupy_compiler_options(tuple(x.options)), "-ftz=true", "-lineinfo")
-        for arch in [arch.removeprefix("sm_") for arch in self._archs] or [None]:
+        # None stands for the current GPU.
+        archs: list[str | None] = [arch.removeprefix("sm_") for arch in self._archs]
+        for arch in archs or [None]:
             if x.backend == "nvcc":
                 cubin = compiler.compile_using_nvcc(code, options, arch)
             else:

@@ -15,6 +15,8 @@ use crate::source::{Declaration, Expression, Operator};
 
 /// How many lines are asked which array a pointer is.
 const MOST_LINES: usize = 32;
+/// The methods that index a container, which is then the array.
+const ACCESSORS: [&str; 3] = ["at", "data", "get"];
 
 #[derive(Clone, Debug)]
 pub(super) struct Array {
@@ -269,7 +271,12 @@ impl Evidence<'_> {
         }
         let declaration = site.declaration(&root).filter(|_| name == root).cloned();
         let is_local = site.definition.local(&root, site.line).is_some();
+        let is_in_kernel = self.function.kind == FunctionKind::Kernel
+            && self.def_use.routine == 0
+            && self.function.frames.get(site.frame).caller.is_none();
         let fits = declaration.as_ref().is_none_or(|declared| match space {
+            // A math function may keep an array on the stack, where no parameter of a kernel points.
+            MemorySpace::Local if is_in_kernel && declared.is_pointer && !is_local => false,
             _ if declared.is_pointer || declared.is_reference => true,
             // A reference to a plain local variable is, once inlined, no access to memory.
             _ if is_local
@@ -324,7 +331,10 @@ impl<'a> Written<'a> {
             Expression::Call { callee, arguments, line }
                 if declaration.is_some() && !arguments.is_empty() && !site.definition.is_python =>
             {
-                (&**callee, *line)
+                match &**callee {
+                    Expression::Member { of, field } if ACCESSORS.contains(&field.as_str()) => (&**of, *line),
+                    _ => (&**callee, *line),
+                }
             }
             Expression::Call { callee, arguments, .. }
                 if matches!(callee.last_name(), Some("load" | "store")) =>

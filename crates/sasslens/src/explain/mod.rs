@@ -127,6 +127,7 @@ impl<'a> Values<'a> {
                 });
             }
         }
+        evidence.demote_crowded(&mut values);
         values
     }
 

@@ -1,15 +1,16 @@
 //! Says what a value is, from the strongest evidence that there is for it. A wrong name is worse than none.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::evidence::Evidence;
 use super::opcodes;
 use super::sites::{Site, only};
-use super::value::{Identity, Relation, ValueKind};
+use super::value::{Identity, Relation, Value, ValueKind};
 use super::variables::Variable;
 use crate::model::{Def, DefId, Flow, FrameId, LocalAccessKind, Role, Use};
-use crate::source::{Declaration, Effect, Expression};
+use crate::source::{Declaration, Effect, Expression, ScopeKind};
 
 /// How many of the writes that meet in a value are asked for its name.
 const MOST_WRITES: usize = 4;
@@ -44,6 +45,50 @@ impl Evidence<'_> {
             access.is_some_and(|access| access.class == LocalAccessKind::CalleeSave)
         };
         chains.last_use(value).is_none() && self.def_use.nearby_writes(value).into_iter().all(is_restored)
+    }
+
+    /// A number that is assigned once fits its type. If more registers than that claim it, they hold what was derived
+    /// from it and hoisted to its line.
+    pub fn demote_crowded(&self, values: &mut [Value]) {
+        let mut claims = BTreeMap::<(FrameId, String), Vec<usize>>::new();
+        for (position, value) in values.iter().enumerate() {
+            if let (Some(Relation::Variable), Some(frame), Some(name)) =
+                (value.identity.relation, value.statement, &value.identity.name)
+            {
+                claims.entry((frame, name.clone())).or_default().push(position);
+            }
+        }
+        for ((frame, name), positions) in claims {
+            if positions.len() > 1
+                && self.most_registers(frame, &name).is_some_and(|most| positions.len() > most)
+            {
+                for position in positions {
+                    values[position].identity =
+                        Identity::new(ValueKind::Temporary, Relation::Part, Some(name.clone()));
+                }
+            }
+        }
+    }
+
+    /// `None` in a loop, whose unrolled turns each have their own copy of a variable.
+    fn most_registers(&self, frame: FrameId, name: &str) -> Option<usize> {
+        let frames = &self.function.frames;
+        for at in frames.chain(Some(frame)).map(|id| &frames.get(id).at) {
+            if self
+                .sources
+                .peek(&at.file)?
+                .outline()
+                .around(at.line)
+                .any(|scope| scope.kind == ScopeKind::Loop)
+            {
+                return None;
+            }
+        }
+        let site = self.site(frame)?;
+        let declared = site
+            .declaration(name)
+            .filter(|each| !each.is_pointer && !each.is_reference && each.bounds.is_empty())?;
+        Some(declared.number_bytes()?.div_ceil(4) as usize)
     }
 
     /// The writes that may name a value, the most telling first. A constant that starts a sum goes by that sum.

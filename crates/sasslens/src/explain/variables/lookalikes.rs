@@ -31,17 +31,26 @@ impl NameTrace<'_, '_> {
         declared.and_then(|each| each.number_bytes()).is_some_and(|bytes| u32::from(written) > bytes.max(4))
     }
 
-    /// `i++` adds a number to one register. An instruction that does more on its line steps a multiple of `i`.
+    /// `i++` adds a positive number to one register. Any other sum on its line steps a multiple of `i`, or counts the
+    /// turns that are left.
     fn is_scaled_counter(&self, statement: &SourceStatement) -> bool {
-        let Expression::Operation { operator: Operator::Add, operands, .. } = &statement.value else {
+        let Expression::Operation { operator: Operator::Add, symbol, operands } = &statement.value else {
             return false;
         };
         let instruction = self.evidence.instruction(self.index);
-        let Role::Sum { factors, term } = instruction.role() else { return false };
-        let is_increment =
+        let is_step =
             matches!(&operands[..], [own, Expression::Literal] if Some(own) == statement.target.as_ref());
+        if !is_step || !opcodes::is_integer(instruction) {
+            return false;
+        }
         let sources = self.evidence.chains().reads(self.index).iter().filter(|read| read.part == 0).count();
-        is_increment && (factors > 0 || sources > 1 || matches!(term, Term::Constant(_)))
+        match instruction.role() {
+            Role::Sum { factors: 0, term: Term::Number(step) } => {
+                sources > 1 || step < 0 && symbol.starts_with('+')
+            }
+            Role::Sum { factors, term } => sources > 1 || factors > 0 || term != Term::None,
+            _ => sources > 1,
+        }
     }
 
     /// Whether a sum only looks like the statement's result, because the line table is too coarse to show its use.
