@@ -201,6 +201,13 @@ fn an_arrays_stores_are_not_the_arguments_of_a_printf_that_follows() {
     assert_eq!(stack("array_printf", "k")[0], json!(["array", "t", 256]));
 }
 
+/// The kernel makes the frame, and its callee only stores the one argument there.
+#[test]
+fn a_printf_in_a_copied_callee_has_arguments_and_no_array() {
+    let traffic = &ok("summary testdata/audit/hazards.cubin --format json").record("logs<24>")["traffic"];
+    assert_eq!((&traffic["call_arguments"]["stores"], &traffic["local_array"]), (&json!(1), &Value::Null));
+}
+
 /// The convention saves every other group of four from R32, and `track` stays clear of them all.
 #[test]
 fn skipped_callee_saved_registers_are_not_called_alignment() {

@@ -82,7 +82,7 @@ impl MemoryInstructions<'_> {
         let first_call = self.calls.partition_point(|call| call.index < self.indexes.start);
         let mut calls = self.calls[first_call..].iter().take_while(|call| call.index < self.indexes.end);
         let is_store_before_call = |&(index, access): &(usize, MemoryAccess)| {
-            access.operation != MemoryOperation::Load && self.precedes_call(graph, index)
+            access.operation != MemoryOperation::Load && self.call_after(graph, index).is_some()
         };
         calls.any(|call| call.cause == CallCause::Printf)
             || unmarked.iter().any(is_store_before_call)
@@ -109,10 +109,10 @@ impl MemoryInstructions<'_> {
         highest >= frame_bytes || unmarked.iter().any(|(_, access)| access.displacement >= frame_bytes)
     }
 
-    /// Whether the instruction's block ends in a call that is written in the source.
-    fn precedes_call(&self, graph: &FlowGraph, index: usize) -> bool {
+    /// The call that ends an instruction's block, if that is written in the source.
+    fn call_after(&self, graph: &FlowGraph, index: usize) -> Option<&CallSite> {
         let block = &graph.blocks[graph.block_of(index - self.indexes.start)];
-        self.call_at(self.indexes.start + block.instructions.end - 1).is_some_and(|call| !call.is_hidden())
+        self.call_at(self.indexes.start + block.instructions.end - 1).filter(|call| !call.is_hidden())
     }
 
     /// Which of the accesses that are neither spills nor saves pass arguments.
@@ -151,8 +151,13 @@ impl MemoryInstructions<'_> {
         }
         for (index, offset, access) in fixed {
             let is_argument = match frame.position_of(offset) {
+                // A copied callee may keep the buffer for `printf` in its kernel's frame.
+                None if stores_above_frame => {
+                    !words(offset, access).any(|word| loaded_words.contains(&word))
+                        && self.call_after(graph, index).is_some_and(|call| call.cause == CallCause::Printf)
+                }
                 // Above its own frame lies what the caller passed.
-                None => !self.is_kernel && offset >= 0 && !stores_above_frame,
+                None => !self.is_kernel && offset >= 0,
                 Some(object) if is_indexed_load[object] => false,
                 Some(_) if words(offset, access).any(|word| loaded_words.contains(&word)) => false,
                 Some(object) => self.fills_arguments(graph, index, &frame.objects[object].passed_to),
@@ -170,7 +175,7 @@ impl MemoryInstructions<'_> {
         if let Some(&call) = passed_to.first() {
             return self.call_at(call).is_some_and(|call| call.cause == CallCause::Printf);
         }
-        self.precedes_call(graph, store)
+        self.call_after(graph, store).is_some()
     }
 }
 
