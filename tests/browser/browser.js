@@ -2,7 +2,8 @@
 
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { chromium, firefox } from "playwright-core";
+import { chromium } from "playwright-core";
+import puppeteer from "puppeteer-core";
 
 export const VIEWPORT = { width: 1440, height: 900 };
 
@@ -18,7 +19,11 @@ export function launch() {
   return chromium.launch({ executablePath: onPath("chromium"), args: ["--disable-gpu", "--disable-quic"] });
 }
 
-/** This channel drives an unmodified Firefox, through WebDriver BiDi. */
+/** Playwright needs its own build of Firefox. Puppeteer drives an unmodified one. */
 export function launchFirefox() {
-  return firefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox-esr") });
+  return puppeteer.launch({
+    browser: "firefox",
+    executablePath: onPath("firefox-esr"),
+    defaultViewport: VIEWPORT,
+  });
 }

@@ -119,6 +119,7 @@ test("a finding that kernels share leads each to its own line", () => {
       await page.locator(".affected").getByRole("link", { name }).click();
       await page.locator(PICKED_LINE, { hasText: own }).waitFor();
       await page.keyboard.press("4");
+      await page.locator(".snippet code").waitFor();
       assert.deepEqual(await texts(page, ".snippet code"), [own]);
       await page.goBack();
     }

@@ -188,7 +188,10 @@ impl Reporter<'_> {
         all.sort_by_key(|finding| (Reverse(finding.level), finding.rule, Reverse(finding.kernels.len())));
         findings::number_fingerprints(&mut all);
         for finding in &mut all {
-            for place in finding.cause.iter_mut().flat_map(Cause::places).chain(&mut finding.place) {
+            let in_kernels = finding.kernels.iter_mut().filter_map(|kernel| kernel.place.as_mut());
+            for place in
+                finding.cause.iter_mut().flat_map(Cause::places).chain(&mut finding.place).chain(in_kernels)
+            {
                 locator.locate(place);
             }
         }

@@ -64,7 +64,7 @@ fn finding(
         kernel: KernelName::of(kernel),
         changes: breach.violation.changes.clone(),
         detail: breach.violation.detail.clone(),
-        location: breach.violation.blame.as_ref().and_then(|blame| blame.stack.first().cloned()),
+        place: breach.violation.blame.as_ref().and_then(|blame| blame.stack.first()).map(Place::of),
     };
 
     let spelt = blame.map_or(String::new(), |blame| spelling::subject(&blame.subject));

@@ -99,7 +99,7 @@ pub struct Affected {
     pub detail: Option<String>,
     /// The cause's line in this very kernel.
     #[serde(skip)]
-    pub location: Option<crate::model::Location>,
+    pub place: Option<Place>,
 }
 
 /// A check that could not be made.

@@ -96,12 +96,7 @@ impl AuditView {
             (None, audit::Level::Deny) => PageSeverity::Error,
             (None, _) => PageSeverity::Warning,
         };
-        let kernels = finding.kernels.iter().map(|each| PageAffected {
-            figures: each.figures(),
-            place: self.place_in(finding, each),
-            facts: facts(finding),
-            ..self.affected(&each.kernel)
-        });
+        let kernels = finding.kernels.iter().map(|each| self.in_kernel(finding, each));
         PageFinding {
             severity,
             rule: Some(finding.rule.to_string()),
@@ -128,14 +123,16 @@ impl AuditView {
         }
     }
 
-    /// One cause can stand on another line in each kernel.
-    fn place_in(&self, finding: &audit::Finding, kernel: &audit::Affected) -> Option<PagePlace> {
+    /// One cause can stand on another line in each kernel. What the finding says of its own line is then left out.
+    fn in_kernel(&self, finding: &audit::Finding, affected: &audit::Affected) -> PageAffected {
         let shared = finding.place.as_ref();
-        match &kernel.location {
-            Some(own) if shared.is_none_or(|place| place.location.as_ref() != Some(own)) => {
-                Some(PagePlace { name: own.to_string(), line: Some(own.to_string()), text: None })
-            }
-            _ => shared.map(|place| self.place(place)),
+        let own =
+            affected.place.as_ref().filter(|own| shared.is_none_or(|shared| shared.location != own.location));
+        PageAffected {
+            figures: affected.figures(),
+            place: own.or(shared).map(|place| self.place(place)),
+            facts: if own.is_some() { vec![advice(finding)] } else { facts(finding) },
+            ..self.affected(&affected.kernel)
         }
     }
 
@@ -164,8 +161,13 @@ fn facts(finding: &audit::Finding) -> Vec<(&'static str, String)> {
         ("cause", phrases::cause_detail(finding).map(str::to_owned)),
         ("values", phrases::values(finding).map(str::to_owned)),
         ("inlined at", phrases::inlined_at(finding)),
-        ("reason", finding.waiver.clone()),
-        ("help", finding.waiver.is_none().then(|| finding.help.clone())),
     ];
-    facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+    facts.into_iter().filter_map(|(label, text)| Some((label, text?))).chain([advice(finding)]).collect()
+}
+
+fn advice(finding: &audit::Finding) -> (&'static str, String) {
+    match &finding.waiver {
+        Some(reason) => ("reason", reason.clone()),
+        None => ("help", finding.help.clone()),
+    }
 }

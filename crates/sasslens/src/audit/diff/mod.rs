@@ -184,7 +184,7 @@ fn shifts(compared: &[Compared], wanted: Trend) -> Vec<Shift> {
             kernel: KernelName::of(each.new),
             changes,
             detail,
-            location: None,
+            place: None,
         });
     }
     shifts

@@ -179,7 +179,11 @@ export class App {
     const position = h("span", "faint", `${rows.indexOf(row) + 1} of ${rows.length}`);
     const warned = badge("notable", counted(warnings.length, "warning"));
     const notes = h("a", { href: link({ view: "notes" }), title: warnings.join("\n") }, warned);
-    return headline(row, [warnings.length > 0 && notes, rows.length > 1 && [position, previous, next]], tried);
+    return headline(
+      row,
+      [warnings.length > 0 && notes, rows.length > 1 && [position, previous, next]],
+      tried,
+    );
   }
 
   /** @param {1 | -1} direction */

@@ -66,6 +66,11 @@ export function headline(row, tools, tried) {
       time && tile("Mean time", time.mean, time.launches),
       samples && tile("Samples", samples.count, topStall),
     ),
-    tried.length > 0 && h("ul", "tried", tried.map((text) => h("li", "", text))),
+    tried.length > 0 &&
+      h(
+        "ul",
+        "tried",
+        tried.map((text) => h("li", "", text)),
+      ),
   );
 }
