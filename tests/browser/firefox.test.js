@@ -12,8 +12,9 @@ test("a kernel opens in Firefox, takes keys, and Back returns to the table", asy
   const browser = await launchFirefox();
   try {
     const page = await browser.newPage();
-    const having = (selector, text) => [...document.querySelectorAll(selector)].find((each) => each.textContent.includes(text));
-const find = (selector, text) => page.waitForFunction(having, {}, selector, text);
+    const having = (selector, text) =>
+      [...document.querySelectorAll(selector)].find((each) => each.textContent.includes(text));
+    const find = (selector, text) => page.waitForFunction(having, {}, selector, text);
     const errors = [];
     page.on("pageerror", (error) => errors.push(String(error)));
     await page.goto(report(CAPTURE));

@@ -68,9 +68,10 @@ export function headline(row, tools, tried) {
     ),
     tried.length > 0 &&
       h(
-        "ul",
+        "details",
         "tried",
-        tried.map((text) => h("li", "", text)),
+        h("summary", "", tried[0]),
+        tried.slice(1).map((text) => h("p", "", text)),
       ),
   );
 }
