@@ -55,6 +55,7 @@ fn results_of_another_build_or_a_later_version_are_not_shown() {
     };
     assert!(annotate_with("schema", json!(1)).stdout.contains("(recommended)"));
     annotate_with("schema", json!(2)).assert_refused(&["results.json", "upgrade sasslens"]);
+    annotate_with("noise", json!("low")).assert_refused(&["results.json", "line 1"]);
     let stale = annotate_with("cubin", json!("0".repeat(32)));
     assert!(stale.stderr.contains("another build") && !stale.stdout.contains("tuned"), "{}", stale.stderr);
 }

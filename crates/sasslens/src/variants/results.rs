@@ -196,7 +196,21 @@ pub fn read(bytes: &[u8]) -> Result<Vec<KernelResults>, ResultsError> {
         if schema > VERSION {
             return Err(ResultsError::Newer(schema));
         }
-        kernels.push(serde_json::from_slice(text).map_err(malformed)?);
+        kernels.push(read_kernel(text).map_err(malformed)?);
     }
     Ok(kernels)
+}
+
+/// serde takes a flattened part that it cannot read for one that is absent, which would drop a timing in silence.
+fn read_kernel(text: &[u8]) -> serde_json::Result<KernelResults> {
+    let fields: serde_json::Value = serde_json::from_slice(text)?;
+    if fields.get("recommended").is_some() {
+        TunedLaunch::deserialize(&fields)?;
+    }
+    for variant in fields["variants"].as_array().into_iter().flatten() {
+        if variant.get("speedup").is_some() {
+            Measurement::deserialize(variant)?;
+        }
+    }
+    KernelResults::deserialize(&fields)
 }
