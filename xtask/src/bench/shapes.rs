@@ -105,7 +105,8 @@ fn instances(count: usize, is_after: bool) -> String {
     template + &lines(count, |i| format!("template __global__ void k<{i}{argument}>(float*);"))
 }
 
-/// Afterwards there is one more lambda in front, which renumbers all, and the middle one has grown.
+/// Afterwards there is one more lambda in front, which renumbers all, and the middle one has grown. They are
+/// too alike to be paired, so a plain kernel keeps `diff` from giving up.
 fn lambdas(count: usize, is_after: bool) -> String {
     let launch = |body: &str| format!("  launch<<<1, 1>>>([=] __device__() {{ {body} }});");
     let body = |i: usize| match is_after && i == count / 2 {
@@ -115,7 +116,7 @@ fn lambdas(count: usize, is_after: bool) -> String {
     let first = if is_after { launch("*out = sqrtf(*out);") } else { String::new() };
     let launches = lines(count, |i| launch(&body(i)));
     format!(
-        "template <class F> __global__ void launch(F f) {{ f(); }}\nvoid step(float* out) {{\n{first}\n{launches}}}\n"
+        "__global__ void plain() {{}}\ntemplate <class F> __global__ void launch(F f) {{ f(); }}\nvoid step(float* out) {{\n{first}\n{launches}}}\n"
     )
 }
 
