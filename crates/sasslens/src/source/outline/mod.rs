@@ -4,35 +4,19 @@ mod cuda;
 mod definition;
 mod expression;
 mod python;
+mod role;
 
 use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 pub use definition::{Declaration, Definition, Effect, SourceStatement};
 pub use expression::{Expression, Operator};
 use rustc_hash::FxHashMap;
-use tree_sitter::{Language, Node, Parser, Query, QueryCursor, StreamingIterator, Tree};
+use tree_sitter::{Node, Parser, Tree};
 
+use self::role::Role;
 use super::mask::mask;
-
-struct Grammar {
-    language: Language,
-    query: Query,
-}
-
-static CUDA: LazyLock<Grammar> = LazyLock::new(|| {
-    Grammar::new(tree_sitter_cuda::LANGUAGE.into(), include_str!("../../../../../grammars/cuda.scm"))
-});
-static PYTHON: LazyLock<Grammar> = LazyLock::new(|| {
-    Grammar::new(tree_sitter_python::LANGUAGE.into(), include_str!("../../../../../grammars/python.scm"))
-});
-
-impl Grammar {
-    fn new(language: Language, query: &str) -> Self {
-        Self { query: Query::new(&language, query).expect("the queries in grammars/ are valid"), language }
-    }
-}
 
 /// The structure of one source file.
 #[derive(Default)]
@@ -85,37 +69,39 @@ pub enum Highlight {
 impl Outline {
     /// Never fails: the parser recovers from what it does not understand.
     pub(super) fn parse(text: &str, is_python: bool) -> Self {
-        let (grammar, (masked, masks)) =
-            if is_python { (&*PYTHON, (text.into(), Vec::new())) } else { (&*CUDA, mask(text)) };
+        let (language, (masked, masks)) = if is_python {
+            (tree_sitter_python::LANGUAGE, (text.into(), Vec::new()))
+        } else {
+            (tree_sitter_cuda::LANGUAGE, mask(text))
+        };
         let mut outline = Self { is_python, ..Self::default() };
         let mut parser = Parser::new();
         let Some(tree) =
-            parser.set_language(&grammar.language).ok().and_then(|()| parser.parse(&masked, None))
+            parser.set_language(&language.into()).ok().and_then(|()| parser.parse(&masked, None))
         else {
             return outline;
         };
         let (mut scopes, mut variables) = (Vec::new(), FxHashMap::default());
-        let mut cursor = QueryCursor::new();
-        let mut matches = cursor.matches(&grammar.query, tree.root_node(), &masked[..]);
-        while let Some(found) = matches.next() {
-            for capture in found.captures {
-                let node = capture.node;
-                let scope = |kind, name| (node.byte_range(), Scope { kind, name, lines: lines_of(node) });
-                match grammar.query.capture_names()[capture.index as usize] {
-                    "function" => {
-                        scopes.extend(function_name(node, text).map(|name| scope(ScopeKind::Function, name)))
+        for_each_node(&tree, |node, parent_kind| {
+            match if is_python { role::in_python(node) } else { role::in_cuda(node, parent_kind) } {
+                Some(Role::Scope(kind)) => {
+                    let name = match kind {
+                        ScopeKind::Function => function_name(node, parent_kind, text),
+                        ScopeKind::Lambda | ScopeKind::Loop => Some(String::new()),
+                    };
+                    if let Some(name) = name {
+                        scopes.push((node.byte_range(), Scope { kind, name, lines: lines_of(node) }));
                     }
-                    "lambda" => scopes.push(scope(ScopeKind::Lambda, String::new())),
-                    "loop" => scopes.push(scope(ScopeKind::Loop, String::new())),
-                    "variables" => {
-                        for declaration in cuda::declarations(node, &masked) {
-                            variables.entry(declaration.name.clone()).or_insert(declaration);
-                        }
-                    }
-                    highlight => outline.highlights.push((node.byte_range(), Highlight::named(highlight))),
                 }
+                Some(Role::Variables) => {
+                    for declaration in cuda::declarations(node, &masked) {
+                        variables.entry(declaration.name.clone()).or_insert(declaration);
+                    }
+                }
+                Some(Role::Highlight(highlight)) => outline.highlights.push((node.byte_range(), highlight)),
+                None => {}
             }
-        }
+        });
         scopes.sort_by_key(|(bytes, _)| (bytes.start, Reverse(bytes.end)));
         for (bytes, scope) in scopes {
             outline.add_scope(bytes, scope);
@@ -193,14 +179,23 @@ impl Outline {
     }
 }
 
-impl Highlight {
-    fn named(capture: &str) -> Self {
-        match capture {
-            "comment" => Self::Comment,
-            "keyword" => Self::Keyword,
-            "number" => Self::Number,
-            "string" => Self::String,
-            _ => Self::Type,
+/// Visits every node, keywords and comments too, in the order of the text and with its parent's kind.
+fn for_each_node(tree: &Tree, mut visit: impl FnMut(Node, &str)) {
+    let mut cursor = tree.walk();
+    // `Node::parent` searches down from the root, so the way down is remembered instead.
+    let mut parent_kinds = Vec::new();
+    loop {
+        let node = cursor.node();
+        visit(node, parent_kinds.last().copied().unwrap_or_default());
+        if cursor.goto_first_child() {
+            parent_kinds.push(node.kind());
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+            parent_kinds.pop();
         }
     }
 }
@@ -246,10 +241,10 @@ fn declared_name(mut node: Node) -> Node {
 }
 
 /// A macro call followed by braces parses as a function too, but never inside another function.
-fn function_name(function: Node, text: &str) -> Option<String> {
+fn function_name(function: Node, parent_kind: &str, text: &str) -> Option<String> {
     let is_statement = function.child_by_field_name("type").is_none()
         && function.child_by_field_name("name").is_none()
-        && function.parent()?.kind() == "compound_statement";
+        && parent_kind == "compound_statement";
     let name = declared_name(function);
     let written = text.get(name.byte_range()).filter(|_| !is_statement && name != function)?;
     Some(match name.kind() {
