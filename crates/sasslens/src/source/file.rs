@@ -87,3 +87,50 @@ impl Source {
 pub(crate) fn is_python(path: &str) -> bool {
     path.ends_with(".py")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::outline::Highlight::{Comment, Keyword, Number, String, Type};
+
+    fn assert_highlights(path: &str, line: &str, expected: &[(&str, Highlight)]) {
+        let source = Source::new(path, line.as_bytes(), None);
+        let pieces = source.highlighted(1).into_iter();
+        let marked: Vec<_> = pieces.filter_map(|(text, highlight)| Some((text, highlight?))).collect();
+        assert_eq!(marked, expected);
+    }
+
+    #[test]
+    fn cuda_is_highlighted() {
+        assert_highlights(
+            "k.cu",
+            r#"__global__ void k(Vec3 v) { if (true) f("for", 1.f); } // if"#,
+            &[
+                ("__global__", Keyword),
+                ("void", Type),
+                ("Vec3", Type),
+                ("if", Keyword),
+                ("true", Number),
+                ("\"for\"", String),
+                ("1.f", Number),
+                ("// if", Comment),
+            ],
+        );
+    }
+
+    #[test]
+    fn python_is_highlighted() {
+        assert_highlights(
+            "k.py",
+            "def k(n: int): return f('for', 2) # if",
+            &[
+                ("def", Keyword),
+                ("int", Type),
+                ("return", Keyword),
+                ("'for'", String),
+                ("2", Number),
+                ("# if", Comment),
+            ],
+        );
+    }
+}

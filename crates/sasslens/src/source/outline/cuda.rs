@@ -1,23 +1,35 @@
 //! Reads the declarations and statements of a CUDA C++ function from its syntax tree.
 
-use tree_sitter::Node;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use tree_sitter::{Language, Node};
 
 use super::expression::{DEEPEST, run_of_operators};
 use super::{
     Declaration, Definition, Effect, Expression, Operator, children, declared_name, lines_of, text_of, walk,
 };
 
+/// `Node::child_by_field_name` compares a name with each of the grammar's, which costs as much as the lexing.
+fn field_of<'tree>(node: Node<'tree>, name: &str) -> Option<Node<'tree>> {
+    static IDS: LazyLock<FxHashMap<&str, u16>> = LazyLock::new(|| {
+        let cuda = Language::from(tree_sitter_cuda::LANGUAGE);
+        (1..=cuda.field_count() as u16).filter_map(|id| Some((cuda.field_name_for_id(id)?, id))).collect()
+    });
+    node.child_by_field_id(*IDS.get(name)?)
+}
+
 pub(super) fn read(function: Node, text: &[u8], definition: &mut Definition) {
-    let mut declarator = function.child_by_field_name("declarator");
-    while let Some(outer) = declarator.filter(|each| each.child_by_field_name("parameters").is_none()) {
-        declarator = outer.child_by_field_name("declarator").or_else(|| outer.named_child(0));
+    let mut declarator = field_of(function, "declarator");
+    while let Some(outer) = declarator.filter(|&each| field_of(each, "parameters").is_none()) {
+        declarator = field_of(outer, "declarator").or_else(|| outer.named_child(0));
     }
-    let parameters = declarator.and_then(|declarator| declarator.child_by_field_name("parameters"));
+    let parameters = declarator.and_then(|declarator| field_of(declarator, "parameters"));
     for parameter in parameters.map(children).unwrap_or_default() {
         // One without a name still has its place.
         definition.parameters.push(declarations(parameter, text).pop().unwrap_or_default());
     }
-    if let Some(body) = function.child_by_field_name("body") {
+    if let Some(body) = field_of(function, "body") {
         let mut reader = OutlineReader { text, definition, loop_head_end: 0 };
         walk(body, |node| reader.visit(node));
     }
@@ -25,11 +37,11 @@ pub(super) fn read(function: Node, text: &[u8], definition: &mut Definition) {
 
 /// The variables that a declaration, a parameter or a member declares.
 pub(super) fn declarations(node: Node, text: &[u8]) -> Vec<Declaration> {
-    let has_word = |word: &str| {
-        node.children(&mut node.walk()).any(|child| text.get(child.byte_range()) == Some(word.as_bytes()))
-    };
+    let words: Vec<&[u8]> =
+        node.children(&mut node.walk()).filter_map(|child| text.get(child.byte_range())).collect();
+    let has_word = |word: &str| words.contains(&word.as_bytes());
     let common = Declaration {
-        type_name: node.child_by_field_name("type").map(|each| text_of(each, text)).unwrap_or_default(),
+        type_name: field_of(node, "type").map(|each| text_of(each, text)).unwrap_or_default(),
         is_const: has_word("const") || has_word("constexpr"),
         is_shared: has_word("__shared__"),
         ..Declaration::default()
@@ -51,13 +63,12 @@ pub(super) fn declarations(node: Node, text: &[u8]) -> Vec<Declaration> {
                 "reference_declarator" => declaration.is_reference = true,
                 "function_declarator" => is_function = true,
                 "array_declarator" => {
-                    let bound =
-                        outer.child_by_field_name("size").and_then(|size| text_of(size, text).parse().ok());
+                    let bound = field_of(outer, "size").and_then(|size| text_of(size, text).parse().ok());
                     declaration.bounds.push(bound);
                 }
                 _ => {}
             }
-            layer = outer.child_by_field_name("declarator").or_else(|| outer.named_child(0));
+            layer = field_of(outer, "declarator").or_else(|| outer.named_child(0));
         }
         if !is_function && matches!(name.kind(), "identifier" | "field_identifier") {
             found.push(declaration);
@@ -76,7 +87,7 @@ struct OutlineReader<'a> {
 impl OutlineReader<'_> {
     /// Returns whether there may be statements below the node that are still to be read.
     fn visit(&mut self, node: Node) -> bool {
-        let field = |name| node.child_by_field_name(name);
+        let field = |name| field_of(node, name);
         match node.kind() {
             "lambda_expression" => {
                 // What an inner lambda captures, this one captures first.
@@ -125,7 +136,7 @@ impl OutlineReader<'_> {
     }
 
     fn add_assignment(&mut self, node: Node, effect: Effect) {
-        let field = |names: &[&str]| names.iter().find_map(|name| node.child_by_field_name(name));
+        let field = |names: &[&str]| names.iter().find_map(|name| field_of(node, name));
         let target = match (field(&["left", "argument"]), field(&["declarator"]).map(declared_name)) {
             (Some(target), _) => expression(target, self.text, 0),
             (_, Some(name)) if name.kind() == "identifier" => Expression::Name(text_of(name, self.text)),
@@ -151,9 +162,9 @@ impl OutlineReader<'_> {
     /// Inline assembly assigns its outputs.
     fn add_asm(&mut self, asm: Node) {
         let operands = |list| -> Vec<Expression> {
-            let all = asm.child_by_field_name(list).map(children).unwrap_or_default();
+            let all = field_of(asm, list).map(children).unwrap_or_default();
             all.iter()
-                .filter_map(|each| each.child_by_field_name("value"))
+                .filter_map(|&each| field_of(each, "value"))
                 .map(|each| expression(each, self.text, 0))
                 .collect()
         };
@@ -181,10 +192,9 @@ fn expressions(node: Node, text: &[u8], depth: usize) -> Vec<Expression> {
 
 fn expression(node: Node, text: &[u8], depth: usize) -> Expression {
     let read = |node| expression(node, text, depth + 1);
-    let field = |name| node.child_by_field_name(name).map_or(Expression::Literal, read);
-    let list =
-        |name| node.child_by_field_name(name).map_or(Vec::new(), |list| expressions(list, text, depth));
-    let symbol = node.child_by_field_name("operator").map_or("", |operator| operator.kind());
+    let field = |name| field_of(node, name).map_or(Expression::Literal, read);
+    let list = |name| field_of(node, name).map_or(Vec::new(), |list| expressions(list, text, depth));
+    let symbol = || field_of(node, "operator").map_or("", |operator| operator.kind());
     let line = *lines_of(node).start();
     let pointed_at = |of| Expression::Index { of: Box::new(of), indexes: Vec::new(), line };
     match node.kind() {
@@ -197,20 +207,22 @@ fn expression(node: Node, text: &[u8], depth: usize) -> Expression {
         "number_literal" | "string_literal" | "char_literal" | "true" | "false" | "null"
         | "sizeof_expression" | "lambda_expression" => Expression::Literal,
         "cast_expression" | "compound_literal_expression" | "initializer_pair" => field("value"),
-        "unary_expression" if matches!(symbol, "-" | "+") => field("argument"),
+        "unary_expression" if matches!(symbol(), "-" | "+") => field("argument"),
         "update_expression" => field("argument"),
         "assignment_expression" => field("left"),
-        "binary_expression" => run_of_operators(node, read),
+        "binary_expression" => run_of_operators(node, field_of, read),
         "initializer_list" | "argument_list" => Expression::List(expressions(node, text, depth)),
         "subscript_expression" => {
             Expression::Index { of: Box::new(field("argument")), indexes: list("indices"), line }
         }
-        "pointer_expression" if symbol == "*" => pointed_at(field("argument")),
-        "pointer_expression" => {
-            Expression::Operation { operator: Operator::AddressOf, symbol, operands: vec![field("argument")] }
-        }
+        "pointer_expression" if symbol() == "*" => pointed_at(field("argument")),
+        "pointer_expression" => Expression::Operation {
+            operator: Operator::AddressOf,
+            symbol: symbol(),
+            operands: vec![field("argument")],
+        },
         "field_expression" => {
-            let of = if symbol == "->" { pointed_at(field("argument")) } else { field("argument") };
+            let of = if symbol() == "->" { pointed_at(field("argument")) } else { field("argument") };
             Expression::Member {
                 of: Box::new(of),
                 field: field("field").last_name().unwrap_or_default().to_owned(),
@@ -218,8 +230,7 @@ fn expression(node: Node, text: &[u8], depth: usize) -> Expression {
         }
         "call_expression" => {
             let (callee, mut arguments) = (field("function"), list("arguments"));
-            let is_type =
-                node.child_by_field_name("function").is_some_and(|each| each.kind() == "primitive_type");
+            let is_type = field_of(node, "function").is_some_and(|each| each.kind() == "primitive_type");
             let is_cast = is_type || callee.last_name().is_some_and(|name| name.ends_with("_cast"));
             if is_cast && arguments.len() == 1 {
                 return arguments.remove(0);

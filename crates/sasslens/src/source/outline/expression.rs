@@ -1,5 +1,7 @@
 //! An expression of CUDA C++ or Python, with no more detail than it takes to name a value.
 
+use tree_sitter::Node;
+
 /// Deeper expressions are cut off, so that no walk over one can overflow the stack. A long sum is one level.
 pub(super) const DEEPEST: usize = 48;
 
@@ -139,19 +141,19 @@ impl Expression {
 
 /// Reads `a + b - c`, which the grammars nest to the left, as one operation.
 pub(super) fn run_of_operators<'tree>(
-    node: tree_sitter::Node<'tree>,
-    read: impl Fn(tree_sitter::Node<'tree>) -> Expression,
+    node: Node<'tree>,
+    field_of: impl Fn(Node<'tree>, &str) -> Option<Node<'tree>>,
+    read: impl Fn(Node<'tree>) -> Expression,
 ) -> Expression {
-    let symbol_of =
-        |node: tree_sitter::Node| node.child_by_field_name("operator").map_or("", |each| each.kind());
+    let symbol_of = |node| field_of(node, "operator").map_or("", |each| each.kind());
     let symbol = symbol_of(node);
     let operator = Operator::of(symbol);
     let (mut operands, mut left) = (Vec::new(), Some(node));
     while let Some(inner) =
         left.filter(|&each| each.kind() == node.kind() && Operator::of(symbol_of(each)) == operator)
     {
-        operands.extend(inner.child_by_field_name("right").map(&read));
-        left = inner.child_by_field_name("left");
+        operands.extend(field_of(inner, "right").map(&read));
+        left = field_of(inner, "left");
     }
     operands.extend(left.map(&read));
     operands.reverse();

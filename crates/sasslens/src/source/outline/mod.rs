@@ -82,11 +82,11 @@ impl Outline {
             return outline;
         };
         let (mut scopes, mut variables) = (Vec::new(), FxHashMap::default());
-        for_each_node(&tree, |node, parent_kind| {
-            match if is_python { role::in_python(node) } else { role::in_cuda(node, parent_kind) } {
+        walk_all(tree.root_node(), |node, parent| {
+            match if is_python { role::in_python(node) } else { role::in_cuda(node, parent) } {
                 Some(Role::Scope(kind)) => {
                     let name = match kind {
-                        ScopeKind::Function => function_name(node, parent_kind, text),
+                        ScopeKind::Function => function_name(node, parent, text),
                         ScopeKind::Lambda | ScopeKind::Loop => Some(String::new()),
                     };
                     if let Some(name) = name {
@@ -101,6 +101,7 @@ impl Outline {
                 Some(Role::Highlight(highlight)) => outline.highlights.push((node.byte_range(), highlight)),
                 None => {}
             }
+            true
         });
         scopes.sort_by_key(|(bytes, _)| (bytes.start, Reverse(bytes.end)));
         for (bytes, scope) in scopes {
@@ -179,27 +180,6 @@ impl Outline {
     }
 }
 
-/// Visits every node, keywords and comments too, in the order of the text and with its parent's kind.
-fn for_each_node(tree: &Tree, mut visit: impl FnMut(Node, &str)) {
-    let mut cursor = tree.walk();
-    // `Node::parent` searches down from the root, so the way down is remembered instead.
-    let mut parent_kinds = Vec::new();
-    loop {
-        let node = cursor.node();
-        visit(node, parent_kinds.last().copied().unwrap_or_default());
-        if cursor.goto_first_child() {
-            parent_kinds.push(node.kind());
-            continue;
-        }
-        while !cursor.goto_next_sibling() {
-            if !cursor.goto_parent() {
-                return;
-            }
-            parent_kinds.pop();
-        }
-    }
-}
-
 fn lines_of(node: Node) -> RangeInclusive<u32> {
     node.start_position().row as u32 + 1..=node.end_position().row as u32 + 1
 }
@@ -213,21 +193,37 @@ fn children(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
 }
 
-/// Visits a node and all below it in the order of the text, without recursion. `visit` says whether to go below a node.
-fn walk<'tree>(node: Node<'tree>, mut visit: impl FnMut(Node<'tree>) -> bool) {
-    let mut pending = vec![node];
-    while let Some(node) = pending.pop() {
-        if visit(node) {
-            pending.extend(children(node).into_iter().rev());
+/// Visits a node and all below it in the order of the text, without recursion, each with its parent.
+/// `visit` says whether to go below a node.
+fn walk_all<'tree>(top: Node<'tree>, mut visit: impl FnMut(Node<'tree>, Option<Node<'tree>>) -> bool) {
+    let mut cursor = top.walk();
+    // `Node::parent` searches down from the root, so the way down is remembered instead.
+    let mut parents = Vec::new();
+    loop {
+        let node = cursor.node();
+        if visit(node, parents.last().copied()) && cursor.goto_first_child() {
+            parents.push(node);
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+            parents.pop();
         }
     }
+}
+
+/// `walk_all` without keywords and punctuation.
+fn walk<'tree>(top: Node<'tree>, mut visit: impl FnMut(Node<'tree>) -> bool) {
+    walk_all(top, |node, _| node.is_named() && visit(node));
 }
 
 /// Goes down through pointers, scopes, templates and arrays to the name that they decorate.
 fn declared_name(mut node: Node) -> Node {
     loop {
         let inner = match node.kind() {
-            "operator_cast" | "destructor_name" => None,
+            "identifier" | "operator_cast" | "destructor_name" => None,
             "reference_declarator" | "parenthesized_declarator" | "attributed_declarator" => {
                 node.named_child(0)
             }
@@ -241,10 +237,10 @@ fn declared_name(mut node: Node) -> Node {
 }
 
 /// A macro call followed by braces parses as a function too, but never inside another function.
-fn function_name(function: Node, parent_kind: &str, text: &str) -> Option<String> {
+fn function_name(function: Node, parent: Option<Node>, text: &str) -> Option<String> {
     let is_statement = function.child_by_field_name("type").is_none()
         && function.child_by_field_name("name").is_none()
-        && parent_kind == "compound_statement";
+        && parent?.kind() == "compound_statement";
     let name = declared_name(function);
     let written = text.get(name.byte_range()).filter(|_| !is_statement && name != function)?;
     Some(match name.kind() {

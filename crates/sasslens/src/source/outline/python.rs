@@ -87,7 +87,7 @@ fn expression(node: Node, text: &[u8], depth: usize) -> Expression {
         "unary_operator" => field("argument"),
         "keyword_argument" => field("value"),
         "assignment" => field("left"),
-        "binary_operator" => run_of_operators(node, read),
+        "binary_operator" => run_of_operators(node, |node, name| node.child_by_field_name(name), read),
         "tuple" | "list" | "expression_list" | "pattern_list" | "tuple_pattern" => {
             Expression::List(all(node))
         }

@@ -13,7 +13,7 @@ pub(super) enum Role {
     Highlight(Highlight),
 }
 
-pub(super) fn in_cuda(node: Node, parent_kind: &str) -> Option<Role> {
+pub(super) fn in_cuda(node: Node, parent: Option<Node>) -> Option<Role> {
     Some(match node.kind() {
         "break" | "case" | "class" | "const" | "constexpr" | "continue" | "default" | "delete" | "do"
         | "else" | "enum" | "extern" | "for" | "goto" | "if" | "inline" | "namespace" | "new"
@@ -28,7 +28,7 @@ pub(super) fn in_cuda(node: Node, parent_kind: &str) -> Option<Role> {
             Role::Scope(ScopeKind::Loop)
         }
         "field_declaration" => Role::Variables,
-        "declaration" if matches!(parent_kind, "translation_unit" | "declaration_list") => Role::Variables,
+        "declaration" if matches!(parent?.kind(), "translation_unit" | "declaration_list") => Role::Variables,
         "comment" => Role::Highlight(Highlight::Comment),
         "string_literal" | "raw_string_literal" | "char_literal" | "system_lib_string" => {
             Role::Highlight(Highlight::String)
