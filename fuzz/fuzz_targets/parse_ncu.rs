@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use sasslens::ncu;
-use sasslens_fuzz::{Sample, testdata};
+use sasslens_fuzz::{Sample, is_one_in_64, testdata};
 
 const FILES: [&str; 1] = ["recordings/linked.ncu-repz"];
 
@@ -14,7 +14,7 @@ static SAMPLES: LazyLock<[Sample; FILES.len()]> =
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     // Whole files are slow to read, so most inputs stand for themselves.
-    if input.first() == Some(&0xff) {
+    if is_one_in_64(input) {
         _ = ncu::read(&Sample::changed(&*SAMPLES, input), None);
     }
     _ = ncu::read(&[b"NVR\0", input].concat(), None);
